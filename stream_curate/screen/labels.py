@@ -107,7 +107,7 @@ _SUSPECT = "|".join(
         r"^-?(\\\$)?(0\d|\d+\.\d*0($|[\\^ ])|\d{1,3}(,|,\\! ?|\{,\}|\\,)\d\d\d)",
     ]
 )
-_GSM8K_SUSPECT = r"\D|^0\d"
+_GSM8K_SUSPECT = r"\D|^0\d|^$"
 
 _WRAPPER = re.compile(
     r"\$\$([^$]+)\$\$|\$((?:\\\$|[^$])+)\$|\\\((.+)\\\)|\\\[(.+)\\\]|\\(?:boxed|fbox) ?\{(.+)\}", re.DOTALL
@@ -165,8 +165,10 @@ def _suspect_labels(labels: pa.StringArray, scorer: Scorer) -> Iterator[tuple[in
     matches = pc.match_substring_regex(labels, _GSM8K_SUSPECT if scorer is Scorer.GSM8K else _SUSPECT)
     suspect = np.unpackbits(np.frombuffer(matches.buffers()[1], np.uint8), count=len(labels), bitorder="little")
     text, offsets = _buffers(labels)
-    opened, closed = (np.diff(np.flatnonzero(text == brace).searchsorted(offsets)) for brace in b"{}")
-    positions = np.flatnonzero(suspect | (opened != closed) | (np.diff(offsets) > _LONG_LABEL))
+    depth = np.zeros(len(text) + 1, np.int8)  # It may wrap round, but only in labels that are suspect for their length.
+    np.subtract(text == ord("{"), text == ord("}"), out=depth[:-1], dtype=np.int8)
+    unbalanced = np.add.reduceat(depth, offsets[:-1], dtype=np.int8) != 0
+    positions = np.flatnonzero(suspect.view(np.bool_) | unbalanced | (np.diff(offsets) > _LONG_LABEL))
     view = text.data
     for position, start, end in zip(
         positions.tolist(), offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True
@@ -349,7 +351,7 @@ _COMMANDS = """
     backslash bar because begin beta bf big bigcap bigcirc bigcup bigg bigl bigr bigstar bigtriangleup binom bmod bold
     boldsymbol bot boxed bullet
     fbox flat footnote forall frac frown
-    nabla nearrow neg neq newline ngeq nleq nmid noindent nonumber notin nparallel
+    nabla nearrow neg neq newline ngeq nmid noindent nonumber notin
     rangle rbrace rceil rfloor rho right rightarrow rm rvert
     tan tanh tau tbinom text textbf textit textrm textsf textstyle texttt tfrac therefore theta tilde times to triangle
     varepsilon varnothing varphi vartheta vdots vec vee vert vspace
@@ -361,26 +363,39 @@ _CONTROL_AND_WORD = re.compile(r"[\a-\r][a-z]+")
 _SIEVE_BYTES = 1 << 18
 
 
-def _remains_table() -> NDArray[np.bool_]:
+def _beginnings() -> NDArray[np.bool_]:
     """Index by a control character and the two bytes after it: could a command have decayed here?"""
     table = np.zeros((14, 128, 128), np.bool_)
-    for remains in _DECAYED:
-        table[tuple(remains[:3].encode())] = True
-    return table.ravel()
+    for decayed in _DECAYED:
+        table[tuple(decayed[:3].encode())] = True
+    return table
 
 
-_REMAINS = _remains_table()
+_BEGINNINGS = _beginnings()
 
 
 def _rows_with_suspect_controls(text: NDArray[np.uint8], offsets: NDArray[np.int32]) -> Iterator[int]:
-    # In pieces, so that a batch full of newlines costs no more memory than any other.
-    for start in range(offsets[0], len(text), _SIEVE_BYTES):
-        controls = np.flatnonzero(text[start : start + _SIEVE_BYTES] <= ord("\r")) + start
-        keys = text.take(controls).astype(np.intp)
-        for step in (1, 2):
-            keys = keys << 7 | text.take(controls + step, mode="clip") & 127
-        suspects = controls[_REMAINS.take(keys)].astype(np.int32)
-        yield from (offsets.searchsorted(suspects, side="right") - 1).tolist()
+    # In pieces that stay in the processor's cache, and bound the memory whatever the batch holds.
+    for start in range(offsets[0], len(text) - 2, _SIEVE_BYTES):
+        piece = text[start : start + _SIEVE_BYTES + 2]
+        first, second, third = piece[:-2], piece[1:-1], piece[2:]
+        # Most newlines are honest. The mask keeps those before a, c, e, g, i, k, m or o: all that `_COMMANDS` needs.
+        hits = second | 0b1110 == ord("o")
+        hits |= first != ord("\n")
+        hits &= first <= ord("\r")
+        controls = _sparse_positions(hits)
+        suspects = controls[_BEGINNINGS[first[controls], second[controls] & 127, third[controls] & 127]]
+        if len(suspects):
+            yield from (offsets.searchsorted((suspects + start).astype(np.int32), side="right") - 1).tolist()
+
+
+def _sparse_positions(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Do what `flatnonzero` does, several times faster, by skipping eight places at a time."""
+    packed = np.packbits(mask)
+    blocks = (packed != 0).nonzero()[0]
+    bits = np.unpackbits(packed[blocks]).view(np.bool_).nonzero()[0]
+    positions: NDArray[np.intp] = blocks[bits >> 3] * 8 + (bits & 7)
+    return positions
 
 
 def _decayed_command(text: str) -> str | None:
