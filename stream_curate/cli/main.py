@@ -1,0 +1,97 @@
+"""The entry point: one place that turns errors and signals into messages and exit codes."""
+
+import argparse
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from stream_curate.allocators import LEAN_ENVIRONMENT
+from stream_curate.cli.parser import COMMANDS, parser_for
+from stream_curate.cli.terminal import Bars, say, warn
+from stream_curate.errors import CurateError, system_errors_explained
+from stream_curate.options import Options
+from stream_curate.progress import Progress
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_MOST_WARNINGS = 20
+
+
+class _Stopped(BaseException):
+    """A signal, as an exception, so that workers are stopped and scratch is removed on the way out."""
+
+
+def main() -> NoReturn:
+    _fill_closed_streams()
+    for number in _SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, _stop)
+    os.environ.update(LEAN_ENVIRONMENT)
+    try:
+        try:
+            with system_errors_explained():
+                status = _run(sys.argv[1:])
+        except CurateError as error:
+            say(f"stream-curate: error: {error}")
+            status = error.exit_code
+        _ignore_signals()
+    except _Stopped as stopped:
+        signal.signal(stopped.args[0], signal.SIG_DFL)
+        signal.raise_signal(stopped.args[0])
+        status = 128 + stopped.args[0]  # The first process of a container is not ended by its own signal.
+    sys.exit(status)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    _ignore_signals()
+    raise _Stopped(number)
+
+
+def _ignore_signals() -> None:
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _fill_closed_streams() -> None:
+    """Otherwise a data file could be opened as descriptor 2, and receive a library's messages."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
+    sys.stdout = sys.stdout or open(1, "w", closefd=False)  # noqa: SIM115
+
+
+def _run(words: list[str]) -> int:
+    command = words.pop(0) if words and words[0] in COMMANDS else "build"
+    parser = parser_for(command)
+    arguments = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
+    if command == "build":
+        if not arguments.inputs and os.isatty(0):
+            parser.error("name an input, or pipe one in")
+        return _build(arguments)
+
+    from stream_curate.cli import review
+
+    try:
+        status: int = getattr(review, command)(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `| head` has seen enough.
+        raise _Stopped(signal.SIGPIPE) from None
+    return status
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    given = vars(arguments)
+    inputs, output, quiet = given.pop("inputs"), given.pop("output"), given.pop("quiet")
+    options = Options(**given)
+
+    from stream_curate.cli.summary import summary
+    from stream_curate.pipeline import build
+
+    manifest = build(inputs or ["-"], output, options, Bars() if os.isatty(2) and not quiet else Progress())
+    if not quiet:
+        say(summary(manifest, output))
+    for warning in manifest["warnings"][:_MOST_WARNINGS]:
+        warn(warning)
+    if len(manifest["warnings"]) > _MOST_WARNINGS:
+        warn(f"the manifest has all {len(manifest['warnings']):,} warnings.")
+    return 0

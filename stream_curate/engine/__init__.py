@@ -1,0 +1,1 @@
+"""The two passes, as steps from files to files, and what runs them."""

@@ -1,0 +1,182 @@
+"""Runs: scratch files of fixed-width rows, sorted by their `key` field. A run of records has a text file beside it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from isal.isal_zlib import crc32
+from numpy.typing import NDArray
+
+from stream_curate.disk import Buffer, NewFile, fresh_path, naming
+from stream_curate.errors import DamagedScratchError
+from stream_curate.ids import Keys
+from stream_curate.units import MIB
+
+Rows = NDArray[np.void]
+Layout = np.dtype[np.void]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    path: str
+    layout: Layout
+    rows: int
+    crc: int
+    text_size: int = 0
+    text_crc: int = 0
+    line_base: int = 0  # To add to each `line`: a worker cannot know how many lines came before its piece.
+
+    @property
+    def text_path(self) -> str:
+        return self.path + ".text"
+
+    def read_into(self, rows: Rows, start: int) -> None:
+        if rows.dtype == self.layout:
+            read_exactly(self.path, rows.view(np.uint8), start * self.layout.itemsize)
+            if self.line_base:
+                rows["line"] += self.line_base
+        else:  # Another run has longer keys.
+            rows[:] = self.read(start, len(rows))
+
+    def read(self, start: int, count: int) -> Rows:
+        rows = np.empty(count, self.layout)
+        self.read_into(rows, start)
+        return rows
+
+    def key_at(self, position: int) -> bytes:
+        return bytes(self.read(position, 1)["key"][0])
+
+    def check(self, text_too: bool = False) -> None:
+        _check_file(self.path, self.rows * self.layout.itemsize, self.crc)
+        if text_too and self.text_size:
+            _check_file(self.text_path, self.text_size, self.text_crc)
+
+    def remove(self) -> None:
+        for path in (self.path, self.text_path):
+            Path(path).unlink(missing_ok=True)
+
+
+def read_exactly(path: str, buffer: Buffer, offset: int) -> None:
+    """Open the file for each read, so that a merge of any width needs one descriptor."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        raise DamagedScratchError(path) from None
+    try:
+        if os.preadv(descriptor, [buffer], offset) != len(buffer):
+            raise DamagedScratchError(path)
+    except OSError:
+        with naming(path):
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _check_file(path: str, size: int, expected: int) -> None:
+    crc, buffer = 0, np.empty(min(size, MIB), np.uint8)
+    for offset in range(0, size, MIB):
+        read_exactly(path, buffer[: size - offset], offset)
+        crc = crc32(buffer[: size - offset].data, crc)
+    if crc != expected:
+        raise DamagedScratchError(path)
+
+
+class RunWriter:
+    def __init__(self, scratch: Path, layout: Layout) -> None:
+        self._layout = layout
+        self._rows = NewFile(fresh_path(scratch, "run"))
+        self._text: NewFile | None = None
+        self._crc = self._text_crc = 0
+
+    @property
+    def text_size(self) -> int:
+        return self._text.size if self._text else 0
+
+    def add(self, rows: Rows) -> None:
+        data = np.ascontiguousarray(rows, self._layout).view(np.uint8).data
+        self._crc = crc32(data, self._crc)
+        self._rows.write(data)
+
+    def add_text(self, text: Buffer) -> None:
+        self._text = self._text or NewFile(self._rows.path + ".text")
+        self._text_crc = crc32(text, self._text_crc)
+        self._text.write(text)
+
+    def run(self) -> Run:
+        rows = self._rows.size // self._layout.itemsize
+        return Run(self._rows.path, self._layout, rows, self._crc, self.text_size, self._text_crc)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._rows:
+            if self._text:
+                self._text.close()
+
+
+class Sorter:
+    """Takes rows in any order, and spills them as runs. Rows with equal keys stay in the order that they came in."""
+
+    def __init__(self, scratch: Path, capacity: int) -> None:
+        self._scratch, self._capacity = scratch, capacity // 3  # Sorting needs two copies.
+        self._parts: list[Rows] = []
+        self._count = self._width = 0
+        self._runs: list[Run] = []
+
+    def add(self, rows: Rows) -> None:
+        if (self._count + len(rows)) * max(self._width, rows.itemsize) > self._capacity:
+            self._spill()
+        if len(rows):
+            self._parts.append(rows)
+            self._count, self._width = self._count + len(rows), max(self._width, rows.itemsize)
+
+    def finish(self) -> list[Run]:
+        self._spill()
+        return self._runs
+
+    def _spill(self) -> None:
+        if self._parts:
+            rows = joined(self._parts)
+            self._parts, self._count, self._width = [], 0, 0
+            with RunWriter(self._scratch, rows.dtype) as writer:
+                writer.add(rows.take(sort_order(rows["key"])))
+            self._runs.append(writer.run())
+
+
+def table(**columns: NDArray[Any]) -> Rows:
+    rows = np.empty(len(next(iter(columns.values()))), [(name, column.dtype) for name, column in columns.items()])
+    for name, column in columns.items():
+        rows[name] = column
+    return rows
+
+
+def widest(layouts: Iterable[Layout]) -> Layout:
+    """The layouts of one kind of row differ only in the room for an id."""
+    return max(layouts, key=lambda layout: layout.itemsize)
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    layout = widest(part.dtype for part in parts)
+    # As plain bytes, because numpy copies structured rows a field at a time.
+    return np.concatenate([np.ascontiguousarray(part, layout).view(np.uint8) for part in parts]).view(layout)
+
+
+def sort_order(keys: Keys) -> NDArray[np.intp]:
+    """A stable argsort that compares eight bytes at a time, and looks past the first eight only where they tie."""
+    words = np.ascontiguousarray(keys).view(">u8").reshape(len(keys), keys.itemsize // 8).T
+    leading = next((at for at, word in enumerate(words) if (word != word[:1]).any()), None)
+    if leading is None:
+        return np.arange(len(keys))
+    first = words[leading].astype(np.uint64)
+    order: NDArray[np.intp] = first.argsort()
+    first = first[order]
+    equal = first[1:] == first[:-1]
+    if equal.any():
+        tied = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
+        members = np.sort(order[tied])
+        order[tied] = members[np.lexsort(words[leading:, members][::-1].astype(np.uint64))]
+    return order

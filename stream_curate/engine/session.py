@@ -1,0 +1,52 @@
+"""Setting up for a pass over some inputs: the budget, the screening, the reader and the workers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+from stream_curate.engine import budget
+from stream_curate.engine.job import Job
+from stream_curate.engine.pool import LocalPool
+from stream_curate.engine.remote import Remote
+from stream_curate.engine.tasks import Tasks
+from stream_curate.options import Options
+from stream_curate.read.fields import Fields
+from stream_curate.read.pieces import Cutter, Piece
+from stream_curate.read.sources import Source
+from stream_curate.screen.screening import Screening
+from stream_curate.units import MIB
+
+_WORTH_WORKERS = 32 * MIB  # Below this, starting them takes longer than they save.
+
+
+def prepare(
+    options: Options, fields: Fields, evals: Sequence[Source], scratch: Path, remote: Remote | None = None
+) -> tuple[Job, Cutter]:
+    window = budget.decompression_window(options)
+    screening = Screening.prepare(evals, Cutter(scratch, MIB, window, fields.limit), fields, options)
+    planned = budget.plan(options, screening.memory, remote.workers if remote else None)
+    cutter = Cutter(scratch, planned.piece_bytes, window, fields.limit, options.encoding, fields)
+    return Job(scratch, planned, fields, options.style, screening), cutter
+
+
+@contextmanager
+def workers_for(
+    job: Job, pieces: Iterator[Piece], remote: Remote | None, insist: bool
+) -> Iterator[tuple[Tasks, Iterator[Piece]]]:
+    """Looks ahead at the first pieces, to see whether there is work enough for workers, and hands them all back."""
+    workers = job.budget.workers
+    if remote:
+        yield Tasks(remote, workers), pieces
+        return
+    ahead, size = [], 0
+    enough = workers > 1 and (insist or bool(job.screening.max_tokens))
+    while workers > 1 and not enough and (piece := next(pieces, None)):
+        ahead.append(piece)
+        size += piece.size + 2**15
+        enough = size > _WORTH_WORKERS
+    if enough:
+        with LocalPool(workers) as pool:
+            yield Tasks(pool, workers), chain(ahead, pieces)
+    else:
+        yield Tasks(), chain(ahead, pieces)

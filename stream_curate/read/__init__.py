@@ -1,0 +1,1 @@
+"""From paths and pipes to batches of records, whatever their container."""

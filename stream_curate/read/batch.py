@@ -1,0 +1,45 @@
+"""A batch of records as every container gives it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FieldPath = tuple[str, ...]
+
+
+@dataclass
+class Batch:
+    lines: NDArray[np.int64]  # Each record's line, element or row within the batch, from 1.
+    span: int  # The lines that the batch covers, blank ones included.
+    column: Callable[[FieldPath], list[Any]]  # Each record's value at a path, or None.
+    raw: Callable[[int], bytes]  # One record as it was written.
+    faults: dict[int, str] = field(default_factory=dict)  # By position, the first reason that a record is malformed.
+    sizes_checked: bool = False  # Records over the size limit are among the faults already.
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def first_present(self, paths: Sequence[FieldPath]) -> list[Any]:
+        """Null counts as absent, because parquet cannot tell the two apart."""
+        values = self.column(paths[0])
+        for path in paths[1:]:
+            missing = values.count(None)
+            if not missing:
+                break
+            others = self.column(path)
+            pairs = zip(values, others, strict=True)
+            values = others if missing == len(values) else [other if value is None else value for value, other in pairs]
+        return values
+
+
+def descend(values: list[Any], path: FieldPath) -> list[Any]:
+    """Follow the keys and list positions of `path` into each value."""
+    for key in path:
+        if key.isdecimal():
+            at = int(key)
+            values = [{key: value[at]} if type(value) is list and at < len(value) else value for value in values]
+        values = [value.get(key) if type(value) is dict else None for value in values]
+    return values

@@ -1,0 +1,112 @@
+"""Finding where records end, without parsing them or holding an oversized one whole."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_curate.errors import CurateError
+from stream_curate.read.streams import BOM, Chunks
+
+_SLACK = len(BOM + b"\r\n")
+_STEPS = np.zeros(256, np.int8)
+_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+
+
+def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
+    """Blocks of whole lines. A line over `limit` is cut short, though not so short that it fits."""
+    unfinished: list[bytes] = []
+    room = limit + _SLACK
+    for chunk in chunks:
+        first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
+        if end:
+            view = memoryview(chunk)
+            block = b"".join([*unfinished, view[: min(first, room)], view[first:end]])
+            unfinished, room = [], limit + _SLACK
+            yield block
+        if rest := chunk[end : end + room]:
+            unfinished.append(rest)
+            room -= len(rest)
+    if any(part.strip() for part in unfinished) or not room:
+        yield b"".join([*unfinished, b"\n"])
+
+
+def lines_of(block: bytes) -> list[bytes]:
+    return io.BytesIO(block).readlines()  # Over twice as fast as `split`.
+
+
+def record_of(line: bytes) -> bytes:
+    return line.removeprefix(BOM).removesuffix(b"\n").removesuffix(b"\r")
+
+
+def is_blank(line: bytes, limit: int) -> bool:
+    """An oversized line never is: what was cut from it may have been a record."""
+    return len(line) <= limit + _SLACK and not line.removeprefix(BOM).strip()
+
+
+class Structure:
+    """Follows JSON text from chunk to chunk, and finds the brackets and commas that are outside strings."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.in_string = False
+        self._escaped = False
+
+    def feed(self, chunk: bytes) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.int64]]:
+        """The position of each such mark, its byte, and the depth after it."""
+        plain = (b"_" + chunk[1:] if self._escaped else chunk).replace(b"\\\\", b"__")
+        text = np.frombuffer(plain, np.uint8)
+        folded = text | 32  # Square brackets become curly.
+        positions = np.flatnonzero((folded == ord("{")) | (folded == ord("}")) | (text == ord(",")) | (text == 34))
+        marks = text[positions]
+        is_quote = marks == 34
+        toggles = is_quote & ((text[positions - 1] != ord("\\")) | (positions == 0))
+        in_string = np.logical_xor.accumulate(toggles) ^ self.in_string
+        outside = np.flatnonzero(~(in_string | is_quote))
+        positions, marks = positions[outside], marks[outside]
+        depths = self.depth + np.cumsum(_STEPS[marks], dtype=np.int64)
+        self.depth = int(depths[-1]) if len(depths) else self.depth
+        self.in_string = bool(in_string[-1]) if len(in_string) else self.in_string
+        self._escaped = plain.endswith(b"\\")
+        return positions, marks, depths
+
+
+def depth_of(record: bytes) -> int:
+    structure, step = Structure(), 2**18
+    return max(int(structure.feed(record[at : at + step])[2].max(initial=0)) for at in range(0, len(record), step))
+
+
+def array_as_lines(chunks: Chunks, name: str) -> Chunks:
+    """Rewrite a JSON array, or several in a row, with one element a line. Whoever parses the lines checks them."""
+    structure = Structure()
+    position, elements, still_empty = 0, 0, False
+
+    def damaged(fault: str) -> CurateError:
+        return CurateError(f"{name} is a JSON array that {fault}. Fetch or make it again.")
+
+    for chunk in filter(None, chunks):
+        inside = structure.depth > 0
+        positions, marks, depths = structure.feed(chunk)
+        lines = bytearray(chunk.replace(b"\n", b"\t"))  # Like a newline, a tab is legal only between tokens.
+        commas = positions[(depths == 1) & (marks == ord(","))]
+        np.frombuffer(lines, np.uint8)[commas] = ord("\n")
+        elements += len(commas)
+        start = 0
+        for edge in [*positions[(depths < 1) | ((depths == 1) & (_STEPS[marks] == 1))].tolist(), len(chunk)]:
+            between, bracket = chunk[start:edge], chunk[edge : edge + 1]
+            if bracket not in (b"", b"]" if inside else b"[") or (not inside and between.strip(b" \t\r\n" + BOM)):
+                raise damaged(
+                    f"is damaged near byte {position + edge:,}: its brackets do not match, or text follows it"
+                )
+            still_empty = not inside or (still_empty and not between.strip())
+            if not inside:
+                lines[start : edge + 1] = b" " * (len(between) + len(bracket))
+            elif bracket:
+                lines[edge] = ord(" " if still_empty else "\n")
+                elements += not still_empty
+            start, inside = edge + 1, not inside
+        position += len(chunk)
+        yield bytes(lines if structure.depth else lines.rstrip(b" "))
+    if structure.depth:
+        raise damaged(f"is truncated or damaged: it is still open at byte {position:,}, in element {elements + 1:,}")

@@ -1,0 +1,1 @@
+"""Looking at a result: report, explain, verify and audit."""

@@ -1,0 +1,95 @@
+"""Arrow arrays to and from plain buffers. `pa.array` and `pa.scalar` would import pandas, which takes 45 MiB."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from stream_curate.disk import Buffer
+from stream_curate.engine.records import Text, Texts
+from stream_curate.ids import Keys, id_text, plain_integers
+
+
+def strings(offsets: NDArray[np.int32], data: Buffer) -> pa.StringArray:
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def strings_of(texts: Sequence[bytes]) -> pa.StringArray:
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, texts), np.int32, len(texts)), out=offsets[1:])
+    return strings(offsets, b"".join(texts))
+
+
+def integers(values: NDArray[Any]) -> pa.Int64Array:
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values, np.int64))])
+
+
+def lists(offsets: NDArray[np.int32], items: pa.Array) -> pa.ListArray:
+    return pa.Array.from_buffers(
+        pa.list_(items.type), len(offsets) - 1, [None, pa.py_buffer(offsets)], children=[items]
+    )
+
+
+@lru_cache(maxsize=64)
+def constant(text: bytes) -> pa.StringScalar:
+    return strings_of([text])[0]
+
+
+def offsets_of(array: pa.StringArray) -> NDArray[np.int32]:
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, array.offset * 4)
+
+
+def sizes_of(array: pa.StringArray) -> NDArray[np.int32]:
+    return np.diff(offsets_of(array))
+
+
+def data_of(array: pa.StringArray) -> NDArray[np.uint8]:
+    offsets = offsets_of(array)
+    return np.frombuffer(array.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def take(array: pa.Array, positions: NDArray[Any]) -> pa.Array:
+    return pc.take(array, integers(positions))
+
+
+def choose(choices: Sequence[bytes], numbers: NDArray[Any]) -> pa.StringArray:
+    return take(strings_of(choices), numbers)
+
+
+def replaced(array: pa.StringArray, positions: NDArray[Any], others: pa.StringArray) -> pa.StringArray:
+    places = np.arange(len(array))
+    places[positions] = len(array) + np.arange(len(others))
+    return take(pa.concat_arrays([array, others]), places)
+
+
+def concatenated(parts: Sequence[bytes | pa.StringArray]) -> pa.StringArray:
+    """Join the parts row by row. Bytes are the same in every row."""
+    columns = [constant(part) if isinstance(part, bytes) else part for part in parts]
+    return pc.binary_join_element_wise(*columns, constant(b""))
+
+
+def decimals(values: NDArray[Any]) -> pa.StringArray:
+    return integers(values).cast(pa.string())
+
+
+def id_texts(keys: Keys, widths: NDArray[np.int16]) -> pa.StringArray:
+    """Each id as written. Where there is none, the empty string."""
+    numbers, plain = plain_integers(keys, widths)
+    if plain.all():
+        return decimals(numbers)
+    others = np.flatnonzero(~plain)
+    texts = strings_of(list(map(id_text, keys[others].tolist(), widths[others].tolist())))
+    return replaced(decimals(numbers), others, texts) if plain.any() else texts
+
+
+def text_column(texts: Texts, positions: NDArray[np.intp], text: Text) -> pa.StringArray:
+    return take(strings(texts.offsets, texts.data), texts.first[positions] + text)
+
+
+def whole_records(texts: Texts) -> NDArray[np.uint8]:
+    """Every row's texts, end to end in the order of the rows."""
+    return data_of(take(strings(texts.offsets[:: len(Text)].copy(), texts.data), texts.first // len(Text)))

@@ -1,0 +1,81 @@
+"""Writing columns as JSON lines, without making a Python object for any row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stream_curate.disk import Buffer
+from stream_curate.engine.records import slices_within
+from stream_curate.units import KIB
+from stream_curate.write.arrays import concatenated, constant, data_of, lists, offsets_of, sizes_of, strings
+
+_SLICE = 768 * KIB  # Small enough for the cache, and large enough to spend little time under the GIL.
+_LETTERS = np.arange(256, dtype=np.uint8)
+_LETTERS[list(b"\b\t\n\f\r")] = list(b"btnfr")
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """A column that goes between quotation marks, so needs escaping."""
+
+    array: pa.StringArray
+
+
+Part: TypeAlias = bytes | pa.StringArray | Quoted  # The first two are JSON already; bytes are the same in every line.
+
+
+def quoted(text: str) -> bytes:
+    return msgspec.json.encode(text)[1:-1]
+
+
+def json_lines(parts: Sequence[Part]) -> Iterator[Buffer]:
+    """Join the parts row by row, and yield the bytes a bounded piece at a time."""
+    arrays = [part.array if isinstance(part, Quoted) else part for part in parts if not isinstance(part, bytes)]
+    sizes = np.sum([sizes_of(array) for array in arrays], axis=0) + sum(len(p) for p in parts if isinstance(p, bytes))
+    for rows in slices_within(sizes, _SLICE):
+        if sizes[rows.start] > _SLICE:
+            yield from _one_long_line(parts, rows)
+        else:
+            yield data_of(concatenated([_sliced(part, rows) for part in parts]))
+
+
+def _sliced(part: Part, rows: slice) -> bytes | pa.StringArray:
+    if isinstance(part, Quoted):
+        return escaped(part.array[rows])
+    return part if isinstance(part, bytes) else part[rows]
+
+
+def _one_long_line(parts: Sequence[Part], row: slice) -> Iterator[Buffer]:
+    for part in parts:
+        if isinstance(part, Quoted):
+            data = data_of(part.array[row])
+            for start in range(0, len(data), _SLICE // 4):
+                piece = data[start : start + _SLICE // 4]
+                yield data_of(escaped(strings(np.array([0, len(piece)], np.int32), piece)))
+        else:
+            yield part if isinstance(part, bytes) else data_of(part[row])
+
+
+def escaped(array: pa.StringArray) -> pa.StringArray:
+    """Cut the text before each byte that needs a backslash, and have Arrow join the cuts with one."""
+    data = data_of(array)
+    hits = np.flatnonzero(((data ^ 2) <= 32) | (data == ord("\\")))  # Flipping bit 1 puts `"` beside the controls.
+    if not len(hits):
+        return array
+    cuts = np.empty(len(hits) + 2, np.int32)
+    cuts[0], cuts[1:-1], cuts[-1] = 0, hits, len(data)
+    joined = pc.binary_join(lists(np.array([0, len(hits) + 1], np.int32), strings(cuts, data)), constant(b"\\"))
+    text = data_of(joined)
+    controls = np.flatnonzero(data[hits] < 32)
+    letters = _LETTERS[data[hits[controls]]]
+    text[hits[controls] + controls + 1] = letters
+    offsets = offsets_of(array) - offsets_of(array)[0]
+    result = strings(offsets + hits.searchsorted(offsets).astype(np.int32), text)
+    for rare in set(letters[letters < 32].tolist()):
+        result = pc.replace_substring(result, chr(rare), f"u{rare:04x}")
+    return result

@@ -1,0 +1,75 @@
+"""The names in an output folder, and its manifest as far as readers rely on it."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from stream_curate.errors import CurateError
+
+FORMAT_VERSION = 1
+
+DATA = "data"
+MANIFEST = "manifest.json"
+CARD = "README.md"
+REPORT = "report.html"
+REJECTS = "rejects.jsonl"
+WARNINGS = "warnings.jsonl"
+NEAR_MATCHES = "near_matches.jsonl"
+TOP_FILES = (REJECTS, WARNINGS, NEAR_MATCHES, REPORT, CARD)
+
+Manifest = dict[str, Any]
+
+
+def shard_stem(name: str, number: int, count: int) -> str:
+    return f"{DATA}/{name}" if count == 1 else f"{DATA}/{name}-{number:05}-of-{count:05}"
+
+
+def is_result_name(name: str) -> bool:
+    """Whether a build could have written it. A manifest is only a file, so its paths are not trusted."""
+    return name in TOP_FILES or bool(re.fullmatch(rf"{DATA}/[^/\0\ud800-\udfff]+\.(parquet|jsonl)", name))
+
+
+def data_files(manifest: Manifest, suffix: str) -> list[str]:
+    names = (name for name in manifest["files"] if name.startswith(f"{DATA}/") and name.endswith(suffix))
+    return sorted(names, key=lambda name: (len(name), name))
+
+
+def file_within(folder: Path, name: str) -> Path:
+    """A result's file, provided that neither its name nor a link leads out of the folder."""
+    path = folder / name
+    if not is_result_name(name) or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+        raise CurateError(f"{name} is not a file of the result in {folder}, or leads out of it. Restore the folder.")
+    if not os.path.isfile(path):
+        raise CurateError(f"{name} is missing from {folder}. Restore it, or build again.")
+    return path
+
+
+def load_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file() or path.is_symlink():
+        raise CurateError(f"{folder} holds no finished result: it has no {MANIFEST}. Name the folder that -o named.")
+    try:
+        manifest: Manifest = json.loads(path.read_bytes())
+        version = manifest["format_version"]
+        if version > FORMAT_VERSION:
+            raise CurateError(
+                f"{path} has format_version {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade stream-curate."
+            )
+        counts, files = manifest["counts"], manifest["files"].values()
+        numbers = [version, counts["read"], counts["kept"], *counts["rejected"].values(), *(f["bytes"] for f in files)]
+        numbers += [row[total] for row in manifest["inputs"] for total in ("read", "kept")]
+        texts = [manifest["options"]["prompt_template"], *(file["sha256"] for file in files)]
+        if all(type(number) is int for number in numbers) and all(type(text) is str for text in texts):
+            return manifest
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        pass
+    raise BadManifestError(
+        f"{path} is damaged, or stream-curate did not write it. Restore it, or build afresh elsewhere."
+    )
+
+
+class BadManifestError(CurateError):
+    pass

@@ -1,0 +1,67 @@
+"""The parquet file of one shard."""
+
+from contextlib import suppress
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stream_curate.disk import Sink
+from stream_curate.presets import PLACEHOLDER, Preset
+from stream_curate.units import MIB
+from stream_curate.write.arrays import sizes_of
+from stream_curate.write.rows import CONSTANT_COLUMNS, SCHEMA, Kept, as_table
+
+_ROW_GROUP = 4 * MIB
+_ROW_OVERHEAD = 48
+
+
+class ParquetSink:
+    """Cuts row groups by the rows' own bytes, and writes each in one piece, so that batch sizes leave no trace."""
+
+    def __init__(self, sink: Sink, style: Preset) -> None:
+        self._style = style
+        self._writer = pq.ParquetWriter(
+            pa.PythonFile(sink, mode="w"),
+            SCHEMA,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=CONSTANT_COLUMNS,
+            write_statistics=False,
+            store_schema=False,
+            write_batch_size=256,  # A page can end only between batches, and readers hold a page whole.
+        )
+        self._waiting: list[Kept] = []
+        self._size = 0
+
+    def write(self, rows: Kept) -> None:
+        style = self._style
+        sizes = sizes_of(rows.problems).astype(np.int64) * style.template.count(PLACEHOLDER)
+        sizes += len(style.prompt("")) + len(style.data_source) + _ROW_OVERHEAD
+        ends = np.cumsum(sizes + sizes_of(rows.answers) + sizes_of(rows.solutions) + sizes_of(rows.ids))
+        start, before = 0, -self._size
+        while (stop := int(ends.searchsorted(before + _ROW_GROUP)) + 1) <= len(rows):
+            self._waiting.append(rows[start:stop])
+            self._write_group()
+            start, before = stop, int(ends[stop - 1])
+        if start < len(rows):
+            self._waiting.append(rows[start:])
+        self._size = int(ends[-1]) - before
+
+    def finish(self) -> None:
+        if self._waiting:
+            self._write_group()
+        self._writer.close()
+
+    def _write_group(self) -> None:
+        rows, self._waiting = Kept.joined(self._waiting), []
+        self._writer.write_table(as_table(rows, self._style))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(Exception):  # After a failure the file is of no use, and closing it may fail again.
+            self._writer.close()
+        self._writer.is_open = False
