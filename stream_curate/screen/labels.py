@@ -29,6 +29,7 @@ TRAILING_ZERO = "the number has trailing decimal zeros"
 THOUSANDS = "the number has thousands separators"
 THOUSANDS_OR_LIST = "the number has thousands separators, or is a list"
 UNBALANCED = "the label's braces do not balance"
+BARE_BRACES = "the label is in bare braces, which may be a set or markup"
 DECAYED = "the label holds a decayed escape"
 WORKED_SOLUTION = "the label is a worked solution"
 NOT_ONE_LINE = "the label does not fit on the answer line"
@@ -103,7 +104,7 @@ _ANSWER_LINE_ROOM = 300 - len("Answer: ")  # The scorer reads only the end of a 
 # These two are in RE2's syntax, and must match every short label with balanced braces in which `_read` finds anything.
 _SUSPECT = "|".join(
     [
-        r"[\x00-\x1f#]|(^|[^\\])[$%]|\\[\[\]()]|\\boxed|\\fbox|\.$|^(rac|ext)\{",
+        r"[\x00-\x1f#]|(^|[^\\])[$%]|\\[\[\]()]|\\boxed|\\fbox|\.$|^(rac|ext)?\{",
         r"^-?(\\\$)?(0\d|\d+\.\d*0($|[\\^ ])|\d{1,3}(,|,\\! ?|\{,\}|\\,)\d\d\d)",
     ]
 )
@@ -116,6 +117,7 @@ _BOX = re.compile(r"\\(boxed|fbox)")
 _BRACKET_DELIMITER = re.compile(r"(?<!\\)\\[\[\]()]")
 _DOLLAR = re.compile(r"(?<!\\)\$")
 _PERCENT = re.compile(r"(?<!\\)%")
+_BARE_BRACES = re.compile(r"\{[^{}]*\}")
 _PRICE = re.compile(r"-?\$\d[\d,]*(\.\d+)?")
 _PERCENTAGE = re.compile(r"-?\d+(\.\d+)? ?%")
 # After a word it may end an abbreviation, and after `\right` it is a delimiter.
@@ -194,6 +196,8 @@ def _markup_fault(label: str, scorer: Scorer) -> str | None:
         return DECAYED
     if label.count("{") != label.count("}") and (scorer is not Scorer.ANSWER_LINE or not _balanced(label)):
         return UNBALANCED
+    if _BARE_BRACES.fullmatch(label) and scorer is not Scorer.SYMPY:
+        return BARE_BRACES
     if _FULL_STOP.search(label) and not (scorer is Scorer.SYMPY and label[:-1].isdigit()):
         return FULL_STOP
     return _SCORER_FAULTS[scorer](label)

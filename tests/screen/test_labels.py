@@ -60,6 +60,7 @@ def test_a_safe_repair_leaves_nothing_to_doubt(label, repaired):
         r"\frac{1}{2",
         "rac{1}{2}",
         "2\times 3",
+        "{5}",
         "0110",
         "27.000",
     ],
