@@ -13,6 +13,8 @@ def install(name: str) -> None:
     python, ready = venv / "bin" / "python", venv / "ready"
     settings = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))
     packages = settings["project"]["dependencies"] + settings["dependency-groups"].get(name, [])
+    if name in ("extras", "test"):
+        packages += [package for extra in settings["project"]["optional-dependencies"].values() for package in extra]
     venv.mkdir(exist_ok=True)
     with (venv / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Two commands of one pipeline start together.
@@ -24,7 +26,7 @@ def install(name: str) -> None:
             for link in venv.glob("bin/python*"):
                 link.unlink()
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        pip = [python, "-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]
+        pip = [str(python), "-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]
         subprocess.run([*pip, "install", "--constraint", pins.name, *packages], check=True, cwd=root)
         ready.touch()
 

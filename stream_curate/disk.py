@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from isal.isal_zlib import crc32
+
+from stream_curate.errors import DamagedScratchError
 from stream_curate.units import MIB
 
 Buffer = Any  # Anything with the buffer protocol, which has no type of its own before Python 3.12.
@@ -58,6 +61,42 @@ class NewFile:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class ScratchFile(NewFile):
+    """Keeps a checksum, for whoever reads it back."""
+
+    crc = 0
+
+    def write(self, data: Buffer) -> None:
+        self.crc = crc32(data, self.crc)
+        super().write(data)
+
+
+def read_exactly(path: str, buffer: Buffer, offset: int) -> None:
+    """Open the file for each read, so that a merge of any width needs one descriptor."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        raise DamagedScratchError(path) from None
+    try:
+        if os.preadv(descriptor, [buffer], offset) != len(buffer):
+            raise DamagedScratchError(path)
+    except OSError:
+        with naming(path):
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def check_scratch_file(path: str, size: int, expected: int) -> None:
+    step = MIB // 4
+    crc, buffer = 0, memoryview(bytearray(min(size, step)))
+    for offset in range(0, size, step):
+        read_exactly(path, buffer[: size - offset], offset)
+        crc = crc32(buffer[: size - offset], crc)
+    if crc != expected:
+        raise DamagedScratchError(path)
 
 
 @dataclass(frozen=True)

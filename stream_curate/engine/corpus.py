@@ -11,7 +11,7 @@ from stream_curate.engine.budget import Budget
 from stream_curate.engine.index import Group
 from stream_curate.engine.merge import Follower, Origins, Span, merge, merged_from
 from stream_curate.engine.rank import rank_keys
-from stream_curate.engine.runs import Rows, Run, widest
+from stream_curate.engine.runs import Rows, Run
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,9 @@ class Corpus:
     def windows(self, span: Span, budget: Budget) -> Iterator[Window]:
         rank = span.rank
         verdicts = Follower(merged_from(self.verdicts, rank.to_bytes(8), budget.key_bytes // 4))
-        id_layout = widest(run.layout for run in self.records)["key"]
         for rows, origins in merge(self.records, span, budget.key_bytes):
             own_reasons = rows["reason"].copy()
-            causes = np.zeros(len(rows), [("id", id_layout), ("width", "i2")])
+            causes = np.zeros(len(rows), [("id", rows.dtype["key"]), ("width", "i2")])
             for positions, found in verdicts.find(rank_keys(np.arange(rank, rank + len(rows)))):
                 causes["id"][positions], causes["width"][positions] = found["id"], found["width"]
                 rows["reason"][positions] = found["reason"]

@@ -48,7 +48,7 @@ def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece]) -> list[Run]:
         for run in scanned.runs:  # With one layout object for all, since each is larger than the rest of a run.
             runs.append(replace(run, line_base=lines, layout=record_layout(run.layout["key"].itemsize)))
         lines += scanned.lines
-        if piece.ends_spool:
+        if piece.spool_crc is not None:
             Path(piece.path).unlink()
     return runs
 

@@ -10,8 +10,9 @@ import numpy as np
 from isal.isal_zlib import crc32, crc32_combine
 from numpy.typing import NDArray
 
+from stream_curate.disk import read_exactly
 from stream_curate.engine.merge import Origins
-from stream_curate.engine.runs import Layout, Rows, Run, read_exactly
+from stream_curate.engine.runs import Layout, Rows, Run
 from stream_curate.errors import DamagedScratchError
 
 

@@ -1,19 +1,15 @@
 """Runs: scratch files of fixed-width rows, sorted by their `key` field. A run of records has a text file beside it."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
-from stream_curate.disk import Buffer, NewFile, fresh_path, naming
-from stream_curate.errors import DamagedScratchError
+from stream_curate.disk import Buffer, ScratchFile, check_scratch_file, fresh_path, read_exactly
 from stream_curate.ids import Keys
-from stream_curate.units import MIB
 
 Rows = NDArray[np.void]
 Layout = np.dtype[np.void]
@@ -50,64 +46,37 @@ class Run:
         return bytes(self.read(position, 1)["key"][0])
 
     def check(self, text_too: bool = False) -> None:
-        _check_file(self.path, self.rows * self.layout.itemsize, self.crc)
+        check_scratch_file(self.path, self.rows * self.layout.itemsize, self.crc)
         if text_too and self.text_size:
-            _check_file(self.text_path, self.text_size, self.text_crc)
+            check_scratch_file(self.text_path, self.text_size, self.text_crc)
 
     def remove(self) -> None:
         for path in (self.path, self.text_path):
             Path(path).unlink(missing_ok=True)
 
 
-def read_exactly(path: str, buffer: Buffer, offset: int) -> None:
-    """Open the file for each read, so that a merge of any width needs one descriptor."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-    except FileNotFoundError:
-        raise DamagedScratchError(path) from None
-    try:
-        if os.preadv(descriptor, [buffer], offset) != len(buffer):
-            raise DamagedScratchError(path)
-    except OSError:
-        with naming(path):
-            raise
-    finally:
-        os.close(descriptor)
-
-
-def _check_file(path: str, size: int, expected: int) -> None:
-    crc, buffer = 0, np.empty(min(size, MIB), np.uint8)
-    for offset in range(0, size, MIB):
-        read_exactly(path, buffer[: size - offset], offset)
-        crc = crc32(buffer[: size - offset].data, crc)
-    if crc != expected:
-        raise DamagedScratchError(path)
-
-
 class RunWriter:
     def __init__(self, scratch: Path, layout: Layout) -> None:
         self._layout = layout
-        self._rows = NewFile(fresh_path(scratch, "run"))
-        self._text: NewFile | None = None
-        self._crc = self._text_crc = 0
+        self._rows = ScratchFile(fresh_path(scratch, "run"))
+        self._text: ScratchFile | None = None
 
     @property
     def text_size(self) -> int:
         return self._text.size if self._text else 0
 
     def add(self, rows: Rows) -> None:
-        data = np.ascontiguousarray(rows, self._layout).view(np.uint8).data
-        self._crc = crc32(data, self._crc)
-        self._rows.write(data)
+        self._rows.write(np.ascontiguousarray(rows, self._layout).view(np.uint8).data)
 
     def add_text(self, text: Buffer) -> None:
-        self._text = self._text or NewFile(self._rows.path + ".text")
-        self._text_crc = crc32(text, self._text_crc)
+        self._text = self._text or ScratchFile(self._rows.path + ".text")
         self._text.write(text)
 
     def run(self) -> Run:
         rows = self._rows.size // self._layout.itemsize
-        return Run(self._rows.path, self._layout, rows, self._crc, self.text_size, self._text_crc)
+        return Run(
+            self._rows.path, self._layout, rows, self._rows.crc, self.text_size, self._text.crc if self._text else 0
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -26,6 +26,7 @@ from stream_curate.units import clipped
 
 _PLAIN_FORMS = "Write one id a line, a JSON array of ids, or a table with a column named id."
 _DECIMAL = re.compile(r"-?[0-9]+\.([0-9]*)(?:[eE]\+([0-9]{1,2}))?")
+_JSON = re.compile(r'\{\s*"|\[\s*(["{0-9]|$)')
 _SEVERAL = re.compile(r"-?[0-9]+(\s*[,;\t].*|( +-?[0-9]+)+)|.*[,;]")
 
 
@@ -53,7 +54,7 @@ def _values(source: Source, cutter: Cutter, fields: Fields) -> Iterator[Any]:
     with source.open() as file:
         content = open_content(read_chunks(file, source.name), source.name, None, cutter.window)
         if content.is_parquet:
-            yield from _from_parquet(cutter.spool(content.chunks), source.name, fields)
+            yield from _from_parquet(cutter.spool(content.chunks).path, source.name, fields)
             return
         sniff.refuse_foreign(content.head, source.name)
         start = sniff.start_of(content.head)
@@ -191,7 +192,7 @@ def _from_text(lines: Iterator[str], fields: Fields) -> Iterator[Any]:
         for text in chain([first], entries):
             if text.isascii() and text.isdigit() and len(text) < 19:
                 yield int(text)
-            elif _SEVERAL.fullmatch(text.partition("#")[0].strip()) or text.startswith('{"'):
+            elif _SEVERAL.fullmatch(text.partition("#")[0].strip()) or _JSON.match(text):
                 raise _UnclearError(f"the line {clipped(text, 60)!r} seems to hold more than an id")
             else:
                 yield from _readings(text)

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from stream_curate.disk import NewFile, fresh_path, naming
+from stream_curate.disk import ScratchFile, check_scratch_file, fresh_path, naming
 from stream_curate.errors import CurateError
 from stream_curate.read import sniff
 from stream_curate.read.advice import Probation
@@ -39,7 +39,7 @@ class Piece:
     size: int = 0  # Uncompressed.
     records_before: int = 0  # In its input. Counted only where it matters: in arrays, and for numbering.
     first_number: int = 0
-    ends_spool: bool = False  # Once this piece is read, `path` can be removed.
+    spool_crc: int | None = None  # Set on the last piece of a spool, which can be removed once that is read.
 
     def batches(self, paths: Sequence[FieldPath], limit: int) -> Iterator[Batch]:
         try:
@@ -55,9 +55,15 @@ class Piece:
                     before += len(batch)
                     yield batch
         except CurateError:
-            check_unchanged(self.name, self.path, self.stamp)
+            self._check_file()
             raise
-        check_unchanged(self.name, self.path, self.stamp)
+        self._check_file()
+
+    def _check_file(self) -> None:
+        if self.spool_crc is not None:
+            check_scratch_file(self.path, self.stamp[0], self.spool_crc)
+        else:
+            check_unchanged(self.name, self.path, self.stamp)
 
     def decode(self, block: bytes, paths: Sequence[FieldPath], limit: int, before: int) -> Batch:
         is_array = self.container is Container.ARRAY
@@ -110,11 +116,11 @@ class Cutter:
             check_unchanged(source.name, source.path, stamp)
             self.bytes_read = bytes_before + stamp[0]
 
-    def spool(self, chunks: Chunks) -> str:
-        with NewFile(fresh_path(self.scratch, "spool")) as spool:
+    def spool(self, chunks: Chunks) -> ScratchFile:
+        with ScratchFile(fresh_path(self.scratch, "spool")) as spool:
             for chunk in chunks:
                 spool.write(chunk)
-        return spool.path
+        return spool
 
     def _tell(self, size: int) -> None:
         self.bytes_read += size
@@ -158,7 +164,7 @@ class Cutter:
         records_at_start = self._records
         for first in blocks:
             first_number = self._records
-            with NewFile(fresh_path(self.scratch, "spool")) as spool:
+            with ScratchFile(fresh_path(self.scratch, "spool")) as spool:
                 for block in chain([first], blocks):
                     spool.write(block)
                     if counting:
@@ -174,16 +180,14 @@ class Cutter:
                 size=spool.size,
                 records_before=before,
                 first_number=first_number,
-                ends_spool=True,
+                spool_crc=spool.crc,
             )
 
     def _cut_parquet(self, piece: Piece, content: Content) -> Iterator[Piece]:
         from stream_curate.read import parquet
 
-        spooled = not piece.path
-        if spooled:
-            path = self.spool(content.chunks)
-            piece = replace(piece, path=path, stamp=stamp_of(path))
+        if spool := None if piece.path else self.spool(content.chunks):
+            piece = replace(piece, path=spool.path, stamp=stamp_of(spool.path))
         groups = parquet.row_groups(piece.path, piece.name)
         if self.fields:
             probation = Probation(piece.name, self.fields, partial(parquet.first_records, piece.path, piece.name))
@@ -196,11 +200,9 @@ class Cutter:
         for stop, (group_rows, group_size) in enumerate(groups, 1):
             rows, size = rows + group_rows, size + group_size
             if size >= self.size or stop == len(groups):
-                last = stop == len(groups)
-                self._tell(0 if spooled else piece.stamp[0] * (stop - start) // len(groups))
-                yield replace(
-                    piece, span=range(start, stop), size=size, first_number=self._records, ends_spool=spooled and last
-                )
+                crc = spool.crc if spool and stop == len(groups) else None
+                self._tell(0 if spool else piece.stamp[0] * (stop - start) // len(groups))
+                yield replace(piece, span=range(start, stop), size=size, first_number=self._records, spool_crc=crc)
                 self._records += rows
                 start, rows, size = stop, 0, 0
 

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from stream_curate.presets import unwrap
 from stream_curate.read import parquet
 from stream_curate.read.batch import Batch
-from stream_curate.read.fields import Fields
+from stream_curate.read.fields import Fields, user_message
 from stream_curate.read.jsonl import judge
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.review.findings import Findings
@@ -38,7 +39,7 @@ class Inspector:
         self.rows = 0
         self.needs_coercion = False
         self.sample: list[Any] = []  # A whole record from each of the first files.
-        self._findings, self._limit = findings, fields.limit
+        self._findings, self._limit, self._wrappers = findings, fields.limit, fields.wrappers
         self._types: dict[str, dict[str, str]] = defaultdict(dict)  # For each column, its types and where each is.
         self._dict_scores: dict[bool, tuple[int, str]] = {}  # Rows and an example, by whether the score is a dict.
 
@@ -126,18 +127,19 @@ class Inspector:
                     add("columns", f"`{'.'.join(path)}` is missing or null", place)
             data_source, chat, label = values
             scorer = self._inspect_source(data_source, place)
-            prompt = self._inspect_prompt(chat, scorer, place)
+            self._inspect_prompt(chat, scorer, place)
             if type(label) is str:
                 # Where there is no scorer, judge by the one that a mended file would have.
                 with suppress(UnicodeError):
-                    labelled[scorer or Scorer.BOXED].append((label.encode(), prompt.encode(), place))
+                    problem = unwrap(user_message(chat) or "", self._wrappers)
+                    labelled[scorer or Scorer.BOXED].append((label.encode(), problem.encode(), place))
             elif label is not None:
                 self.needs_coercion = True
                 shown = label.text if type(label) is Number else label
                 add("labels", f"the label is {kind_of(label)}, not a string", f"{place}: {shown}")
         for scorer, rows in labelled.items():
-            labels, prompts, label_places = zip(*rows, strict=True)
-            for doubt in doubtful_labels(strings_of(labels), scorer, strings_of(prompts)):
+            labels, problems, label_places = zip(*rows, strict=True)
+            for doubt in doubtful_labels(strings_of(labels), scorer, strings_of(problems)):
                 by_hand = "" if doubt.repaired is not None else " (no repair is safe: correct it by hand)"
                 example = f"{label_places[doubt.position]}: {labels[doubt.position].decode()}"
                 add("labels", f"the label can never match: {doubt.detail}{by_hand}", example)
@@ -152,21 +154,19 @@ class Inspector:
             self._findings.add("data_source", detail, f"{place}: {data_source!r}")
         return scorer
 
-    def _inspect_prompt(self, chat: Any, scorer: Scorer | None, place: str) -> str:
-        """Returns all that the messages say, since a system message may hold the instruction."""
+    def _inspect_prompt(self, chat: Any, scorer: Scorer | None, place: str) -> None:
         if chat is None:
-            return ""
+            return
         if (
             type(chat) is not list
             or not chat
             or not all(type(m) is dict and {"role", "content"} <= set(m) for m in chat)
         ):
             self._findings.add("prompt", "the prompt is not a list of messages with a role and content", place)
-            return ""
-        text = "\n".join(str(message["content"]) for message in chat)
+            return
+        text = "\n".join(str(message["content"]) for message in chat)  # A system message may hold the instruction.
         if "\\boxed{{}}" in text:
             self._findings.add("prompt", "the prompt says \\boxed{{}}, a template that was never formatted", place)
         if scorer and not asks_for(scorer, text):
             detail = f"the prompt does not ask for what the scorer reads: {scorer.wants}"
             self._findings.add("prompt", detail, f"{place}: {clipped(text, 120)}")
-        return text

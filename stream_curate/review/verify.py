@@ -25,6 +25,7 @@ from stream_curate.write.layout import (
     data_files,
     file_within,
     load_manifest,
+    on_disk,
 )
 
 CHECKS = ("manifest", "files", "checksums", "schema", "mirror", "ids", "index", "duplicates", "counts")
@@ -65,7 +66,7 @@ def _present_files(folder: Path, manifest: Manifest, findings: Findings) -> dict
             paths[name] = file_within(folder, name)
         except CurateError as error:
             findings.add("files", "a listed file is missing, or is not inside the folder", str(error))
-    stem = re.escape(str(manifest["options"].get("name")))
+    stem = re.escape(on_disk(manifest["options"]["name"]))
     for name in os.listdir(folder / DATA) if (folder / DATA).is_dir() and not (folder / DATA).is_symlink() else ():
         if re.fullmatch(rf"{stem}(-\d+-of-\d+)?\.(parquet|jsonl)", name) and f"{DATA}/{name}" not in manifest["files"]:
             findings.add("files", "a shard is not in the manifest", f"{DATA}/{name}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import msgspec
 from isal.isal_zlib import crc32
 
-from stream_curate.disk import NewFile
+from stream_curate.disk import ScratchFile
 from stream_curate.errors import DamagedScratchError
 from stream_curate.options import Options
 from stream_curate.presets import Preset
@@ -45,10 +45,9 @@ class Screening:
             problems = [problem for found in by_file.values() for problem in found]
             counts = {name: len(found) for name, found in by_file.items()}
             memory += memory_needed(len(problems), sum(len(problem.text.encode()) for problem in problems))
-            data = msgspec.msgpack.encode(problems)
-            crc = crc32(data)
-            with NewFile(cutter.scratch / "evals") as file:
-                file.write(data)
+            with ScratchFile(cutter.scratch / "evals") as file:
+                file.write(msgspec.msgpack.encode(problems))
+            crc = file.crc
         if options.tokenizer is not None:
             from stream_curate.screen.length import fetch
 

@@ -26,9 +26,14 @@ def shard_stem(name: str, number: int, count: int) -> str:
     return f"{DATA}/{name}" if count == 1 else f"{DATA}/{name}-{number:05}-of-{count:05}"
 
 
+def on_disk(name: str) -> str:
+    """Files are named in UTF-8, whatever the locale."""
+    return os.fsdecode(name.encode())
+
+
 def is_result_name(name: str) -> bool:
     """Whether a build could have written it. A manifest is only a file, so its paths are not trusted."""
-    return name in TOP_FILES or bool(re.fullmatch(rf"{DATA}/[^/\0\ud800-\udfff]+\.(parquet|jsonl)", name))
+    return name in TOP_FILES or bool(re.fullmatch(rf"{DATA}/[^/\0]+\.(parquet|jsonl)", name))
 
 
 def data_files(manifest: Manifest, suffix: str) -> list[str]:
@@ -58,10 +63,15 @@ def load_manifest(folder: Path) -> Manifest:
                 f"{path} has format_version {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade stream-curate."
             )
+        manifest["files"] = {on_disk(name): file for name, file in manifest["files"].items()}
         counts, files = manifest["counts"], manifest["files"].values()
         numbers = [version, counts["read"], counts["kept"], *counts["rejected"].values(), *(f["bytes"] for f in files)]
         numbers += [row[total] for row in manifest["inputs"] for total in ("read", "kept")]
-        texts = [manifest["options"]["prompt_template"], *(file["sha256"] for file in files)]
+        texts = [
+            manifest["options"]["prompt_template"],
+            on_disk(manifest["options"]["name"]),
+            *(file["sha256"] for file in files),
+        ]
         if all(type(number) is int for number in numbers) and all(type(text) is str for text in texts):
             return manifest
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):

@@ -1,0 +1,70 @@
+"""CPU time by stage, in one process and on one thread, and the share that more cores cannot divide."""
+
+import importlib
+import shutil
+import time
+from collections import Counter
+from dataclasses import replace
+
+from stream_curate import curate
+from stream_curate.engine import budget
+from tests.benchmarks.harness import corpus_of, row
+
+# A stage's time excludes that of the stages that it calls.
+STAGES = {
+    "Coordinate, publish": "pipeline build",
+    "Report": "pipeline render_report",
+    "Scan: read and spill": "engine.first_pass scan",
+    "Scan: parse": "read.pieces decode_block",
+    "Scan: trim, check, hash": "engine.scan _judge",
+    "Rank": "engine.first_pass rank",
+    "Resolve": "engine.first_pass resolve",
+    "Plan shards": "engine.second_pass plan_shards",
+    "Emit: merge and gather": "engine.emit emit",
+    "Emit: tally, samples": "engine.emit observe",
+    "Emit: doubtful labels": "engine.emit _warn",
+    "Emit: parquet": "write.parquet ParquetSink._write_group",
+    "Emit: JSON": "engine.emit _write",
+    "Emit: SHA-256, write": "disk Sink.write",
+    "Emit: sync": "disk Sink.seal",
+}
+SERIAL = ("Coordinate, publish", "Report")
+
+
+def stages(work, arguments):
+    shards, blocklist = corpus_of(work, "typical", int(2_000_000 * arguments.scale), arguments.seed)
+    spent, inner = Counter(), [0.0]
+
+    def timed(stage, function):
+        def wrapper(*args, **kwargs):
+            inner.append(0.0)
+            start = time.process_time()
+            try:
+                return function(*args, **kwargs)
+            finally:
+                total = time.process_time() - start
+                spent[stage] += total - inner.pop()
+                inner[-1] += total
+
+        return wrapper
+
+    for stage, place in STAGES.items():
+        module, path = place.split()
+        owner = importlib.import_module(f"stream_curate.{module}")
+        for name in path.split(".")[:-1]:
+            owner = getattr(owner, name)
+        setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
+    plan = budget.plan
+    budget.plan = lambda *given: replace(plan(*given), workers=1, overlap=False)
+
+    rounds = []
+    for _ in range(arguments.repeats):
+        shutil.rmtree(work / "ours", ignore_errors=True)
+        spent.clear()
+        curate(shards, work / "ours", blocklist=blocklist)
+        rounds.append(spent.copy())
+    best = min(rounds, key=Counter.total)
+    row("Stage", "CPU-seconds", "Share", header=True)
+    for stage, seconds in [*((stage, best[stage]) for stage in STAGES), ("Total", best.total())]:
+        row(stage, f"{seconds:.2f}", f"{seconds / best.total():.1%}")
+    print(f"\nSerial share: {sum(best[stage] for stage in SERIAL) / best.total():.1%}")

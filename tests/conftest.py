@@ -1,0 +1,16 @@
+import pytest
+
+from stream_curate.engine import budget
+from stream_curate.read import streams
+from tests.support import tiny_plan
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def tiny_buffers(monkeypatch):
+    monkeypatch.setattr(budget, "plan", tiny_plan())
+    monkeypatch.setattr(streams, "CHUNK", 333)

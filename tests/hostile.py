@@ -1,0 +1,118 @@
+"""Inputs that try to outgrow the memory budget. Each yields bytes, and `scale` 1 is its full size."""
+
+import zlib
+from itertools import islice
+
+MANY = 10_000_000
+LIMIT = 4 * 2**20
+GOOD = b'{"id": -1, "problem": "What is 2 + 2?", "answer": "4", "solution": ""}\n'
+
+
+def _records(scale, id=lambda n: n, problem=lambda n: n, answer=lambda n: 7):
+    template = b'{"id": %d, "problem": "What is the remainder of %d by 11?", "answer": "%d", "solution": ""}\n'
+    lines = (template % (id(n), problem(n), answer(n)) for n in range(int(MANY * scale)))
+    yield GOOD
+    while block := b"".join(islice(lines, 10_000)):
+        yield block
+
+
+def one_problem(scale):
+    return _records(scale, problem=lambda n: 0)
+
+
+def one_problem_all_answers(scale):
+    return _records(scale, problem=lambda n: 0, answer=lambda n: n)
+
+
+def one_id(scale):
+    return _records(scale, id=lambda n: 5)
+
+
+def descending_ids(scale):
+    return _records(scale, id=lambda n: MANY - n)
+
+
+def clustered_ids(scale):
+    return _records(scale, id=lambda n: (n // 50_000 % 7 << 60) + n * 7919 % 1_000_003)
+
+
+def long_ids(scale):
+    """Rare ids at the limit widen every key."""
+    for number, block in enumerate(_records(scale / 10)):
+        yield block + GOOD.replace(b"-1", b'"%b%06d"' % ("😀".encode() * 250, number))
+
+
+def blocklisted(scale):
+    """To go with `blocklist`."""
+    return _records(scale / 5, id=lambda n: n * 7919 % 10_000_019)
+
+
+def blocklist(scale):
+    for start in range(0, int(MANY * scale), 10_000):
+        yield b"".join(b"%d\n" % (n * 104729 % 20_000_003) for n in range(start, start + 10_000))
+
+
+def nearly_all_malformed(scale):
+    for n in range(int(MANY * scale) // 200):
+        yield GOOD.replace(b"2 + 2", b"%d" % n) + (GOOD[:40] + b"\n" + GOOD.replace(b'"4"', b"4")) * 49 + b"\xff\n"
+
+
+def records_near_the_limit(scale):
+    """Plain text, text that Python stores at four bytes a character, all escapes, and not UTF-8."""
+    fillings = [b"x" * 100, b"x" * 96 + "😀".encode(), b"\\\\" * 50, b"\\u0001" * 16 + b"four", b"\xff" * 100]
+    yield GOOD
+    for n in range(max(10, int(250 * scale))):
+        text = fillings[n % 5] * (LIMIT // 100 - 2)
+        fields = (b" %d %b " % (n, text), b"") if n % 2 else (b"%d" % n, text)
+        yield b'{"id": %d, "problem": "%b", "answer": "1", "solution": "%b"}\n' % (n * 37 % 101, *fields)
+
+
+def endless_line(scale):
+    yield GOOD + b'{"id": 1, "problem": "'
+    yield from (b"x" * 10**6 for _ in range(max(200, int(1000 * scale))))
+    yield b'"}\n'
+
+
+def endless_element(scale):
+    yield b"[" + GOOD + b","
+    yield from (block.removeprefix(GOOD) for block in endless_line(scale))
+    yield b"]"
+
+
+def deep_nesting(scale):
+    yield GOOD
+    for _ in range(max(5, int(1000 * scale))):
+        yield GOOD[:-2] + b', "extra": ' + b"[" * 100_000 + b"]" * 100_000 + b"}\n"
+    yield b"[" * (LIMIT - 1) + b"\n"
+
+
+def bomb(scale):
+    """gzip of about a thousand times its size: blank lines, then one line with no end."""
+    yield zlib.compress(GOOD + b"\n" * 10**6, wbits=31)
+    yield zlib.compress(b" " * 10**7, wbits=31) * max(20, int(1000 * scale))
+
+
+CASES = {
+    case.__name__: case
+    for case in (
+        one_problem,
+        one_problem_all_answers,
+        one_id,
+        descending_ids,
+        clustered_ids,
+        long_ids,
+        blocklisted,
+        nearly_all_malformed,
+        records_near_the_limit,
+        endless_line,
+        endless_element,
+        deep_nesting,
+        bomb,
+    )
+}
+
+
+def write(case, scale, path):
+    with open(path, "wb") as file:
+        file.writelines(case(scale))
+    return path

@@ -1,0 +1,136 @@
+"""Blocklists and evaluation files: read rightly, or refused."""
+
+import gzip
+import json
+
+import pytest
+
+from stream_curate import CurateError
+from tests.read.test_containers import parquet
+from tests.shared import SHARED, needs_shared
+from tests.support import Result, curated, jsonl, lines_in, record, records, run, write
+
+ROWS = [*records(10), record("a b")]
+TRAIN = "A train covers 210 km in 3 hours, and then 90 km in 2 hours. What is its average speed, in km per hour?"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# held out\n\n 3 \n007\na b",
+        "\ufeff3\r\n7\r\na b\r\n",
+        "3\r7\ra b\r",
+        "3\n7\na b\n".encode("utf-16"),
+        '3.0\n"7"\na b\n',
+        "3  # too easy, they say\n7.000000000000000000e+00\na b\n",
+        '[3, 7.0, " a b"]',
+        json.dumps(["3", "007", "a b"], indent=2).encode("utf-8-sig"),
+        '{"note": "held out", "ids": [3, 7, "a b"]}',
+        '{"id": [3, 7, "a b"]}',
+        json.dumps({"blocked": [{"id": id, "tags": ["x"]} for id in (3, 7, "a b")]}, indent=1),
+        json.dumps([record(3), record(7), record("a b")]),
+        jsonl([record(3), record("7"), b"", record("a b")]),
+        jsonl({"extra_info": {"source_id": id, "index": 0}} for id in ("3", "7", "a b")),
+        "id\n3\n7\na b\n",
+        'n,ID,why\n0,3,"x,\ny"\n1,7.0,\n,,\n2,a b,z\n',
+        "why;id\r\nx;3\r\ny;7\r\nz;a b\r\n",
+        "problem_id\twhy\n3\tx\n7\ty\na b\tz\n",
+        parquet([{"why": "x", "id": id} for id in ("3", "7", "a b")]),
+    ],
+    ids=range(19),
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_blocklist_forms(content, pack):
+    blocklist = write("ids", pack(content.encode() if isinstance(content, str) else content))
+    assert curated(ROWS, blocklist=blocklist).reasons == dict.fromkeys([4, 8, 11], "blocklisted")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "3,7\n",
+        "3 7\n",
+        "3\n5,7\n",
+        "3,why\n7,why\n",
+        "a,\nb,\n",
+        "name,why\n3,x\n",
+        "uid,problem_id\n3,7\n",
+        "id,why\n,x\n",
+        "id,why\n3\n",
+        "1.23457E+11\n",
+        "[3, 7",
+        "[3, null]",
+        "[3.5]",
+        "[[3, 7]]",
+        "[3]\n[7]",
+        f"[{'1' * 5000}]",
+        "[" * 100_000,
+        '{"train": [3], "test": [7]}',
+        '{"3": true}',
+        '{"id": "v1", "ids": [3]}',
+        '[{"name": 3}]',
+        '{"id": 3}\n{"name": 7}\n',
+        '{"id": 3}\n{"id": 7\n',
+        '# ids\n{"id": 3}\n',
+        "# ids\n[3]\n",
+        b"caf\xe9\n",
+        "<!DOCTYPE html>\n",
+        "version https://git-lfs.github.com/spec/v1\n",
+        gzip.compress(b"3\n7\n")[:-3],
+        parquet([{"name": 3, "why": "x"}]),
+    ],
+    ids=lambda content: ascii(content)[:30],
+)
+def test_a_doubtful_blocklist_is_an_error(content):
+    with pytest.raises(CurateError, match=r"ids\.txt"):
+        curated(ROWS, blocklist=write("ids.txt", content))
+
+
+def test_each_blocklist_that_blocks_nothing_is_named_even_when_quiet():
+    lists = [write("empty", "# none\n"), write("idle", "99\n"), write("busy", "1\n")]
+    message = run("-o", "out", "--quiet", *(f"--blocklist={path}" for path in lists), stdin=jsonl(ROWS)).stderr
+    assert [line[:36] for line in message.splitlines()] == [
+        "WARNING: the blocklist empty is empt",
+        "WARNING: the blocklist idle matches ",
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        jsonl([{"question": "Unrelated?"}, {"question": TRAIN, "answer": "300 / 5 = 60\n#### 60"}]),
+        json.dumps([{"Problem": "Unrelated?"}, {"Problem": TRAIN, "Answer": 60.0}]),
+        parquet([{"prompt": [{"role": "user", "content": text}], "answer": ["60"]} for text in ("Unrelated?", TRAIN)]),
+    ],
+    ids=range(3),
+)
+def test_evaluation_files(content):
+    rows = [record(1, TRAIN.upper().replace("WHAT IS", "Find"), "60"), record(2, TRAIN.replace("210", "260"), "70")]
+    message = run("-o", "out", "--eval", write("bench", content), stdin=jsonl(rows)).stderr
+    (reject,) = Result().rejects
+    assert (reject["id"], reject["reason"]) == ("1", "contaminated")
+    assert reject["match"] == {"file": "bench", "row": 2, "text": TRAIN, "score": pytest.approx(0.9, abs=0.1)}
+    assert "1 in bench" in message
+    assert "`bench`, 1 leak removed" in (Result().folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"[]", jsonl([{"title": "x"}]), jsonl([{"problem": TRAIN}, b'{"problem": "cut'])]
+)
+def test_an_evaluation_file_that_cannot_be_read_whole_is_an_error(content):
+    with pytest.raises(CurateError, match="evaluation file bench"):
+        curated(ROWS, eval=write("bench", content))
+
+
+@needs_shared
+def test_the_real_benchmarks_need_no_options():
+    evals = [f"--eval={path}" for path in sorted(SHARED.glob("data/eval/*"))]
+    inputs = sorted(SHARED.glob("data/train/*level*.json"))
+    run(*inputs, *evals, "-o", "out", "--problem-field", "prompt", "--number-records", "--optional-solution")
+    manifest = Result().manifest
+    assert [found["problems"] for found in manifest["evals"]] == [30, 30, 83, 1319, 500, 272, 675]
+    assert (
+        31 <= sum(found["leaks"] for found in manifest["evals"]) == manifest["counts"]["rejected"]["contaminated"] < 120
+    )
+    near, ids = lines_in("out/near_matches.jsonl"), Result().ids
+    assert near and all(ids[line["index"]] == line["id"] and line["match"]["text"] and line["problem"] for line in near)
