@@ -5,7 +5,7 @@ LEAN_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # We multiply no matrices, and its idle threads spin.
     "NUMPY_MADVISE_HUGEPAGE": "0",
     # glibc, in workers only: reuse freed buffers across threads, instead of faulting in new pages for each batch.
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(2**24),
-    "MALLOC_TRIM_THRESHOLD_": str(2**24),
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
 }

@@ -66,7 +66,7 @@ def id_keys(values: list[Any], faults: dict[int, str]) -> tuple[Keys, NDArray[np
     found, unusable = sweep(map(id_key, values), (MalformedError,), b"")
     _note_faults(values, unusable, faults)
     keys = np.array(found, f"S{max(16, -(-max(map(len, found)) // 8) * 8)}")
-    for position in np.flatnonzero(_words(keys)[:, 0] == 1).tolist():
+    for position in np.flatnonzero(key_words(keys)[:, 0] == 1).tolist():
         if type(value := values[position]) is str and (text := value.strip()).startswith(("0", "-0")) and text != "0":
             widths[position] = -len(text) if text[0] == "-" else len(text)
     return keys, widths
@@ -87,13 +87,14 @@ def integer_keys(numbers: NDArray[np.int64]) -> Keys:
     return words.view("S16").ravel()
 
 
-def _words(keys: Keys) -> NDArray[np.uint64]:
-    return np.ascontiguousarray(keys).view(">u8").reshape(len(keys), keys.itemsize // 8)
+def key_words(keys: Keys) -> NDArray[np.uint64]:
+    """Each key as a row of numbers that compare as it does."""
+    return keys[:, np.newaxis].view(">u8")
 
 
 def plain_integers(keys: Keys, widths: NDArray[np.int16]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """The number in each key, and whether that number in decimal is the id as written."""
-    words = _words(keys)
+    words = key_words(keys)
     return (words[:, 1] ^ np.uint64(_BIAS)).view(np.int64), (words[:, 0] == 1) & (widths == 0)
 
 

@@ -22,7 +22,7 @@ class Budget:
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
     fan_in: int = 256
-    overlap: bool = True  # Whether the sinks work side by side, which holds a second batch.
+    lane_depth: int = 0  # Batches that each sink may have in hand on a thread of its own.
 
     @property
     def piece_bytes(self) -> int:
@@ -70,5 +70,5 @@ def plan(options: Options, screening: int = 0, remote_workers: int | None = None
         run_bytes=min(96 * MIB, 16 * MIB + spare * 3 // 4),
         key_bytes=min(4 * MIB, MIB + spare // 16),
         text_bytes=min(16 * MIB, 3 * MIB + spare // 8),
-        overlap=workers > 1 or spare >= 32 * MIB,
+        lane_depth=3 if workers > 1 or spare >= 32 * MIB else 0,
     )

@@ -47,28 +47,24 @@ def emit(
     with ExitStack() as stack:
         sinks = {name: stack.enter_context(Sink(fresh_path(staging, "part"))) for name in names}
         parquet = stack.enter_context(ParquetSink(sinks[".parquet"], job.style))
-        with (
-            Lane(job.budget.overlap) as to_parquet,
-            Lane(job.budget.overlap) as to_mirror,
-            Lane(job.budget.overlap) as to_rejects,
-        ):
+        with Lane(job.budget.lane_depth) as to_parquet, Lane(3 * job.budget.lane_depth) as to_disk:
             for view in views(job, corpus, shard.span, reader):
                 observe(tally, view, job.style)
                 reasons = view.window.rows["reason"]
                 if len(at := np.flatnonzero(reasons != Reason.KEPT)):
-                    to_rejects.run(_write, sinks[REJECTS], rejects_as_json(view.window, view.texts, at, corpus.name_of))
+                    _write(to_disk, sinks[REJECTS], rejects_as_json(view.window, view.texts, at, corpus.name_of))
                 if len(at := np.flatnonzero(reasons == Reason.KEPT)):
                     kept = _warn(job, view, at, _kept(view, at, index), repair, tally, sinks)
                     to_parquet.run(parquet.write, kept)
-                    to_mirror.run(_write, sinks[".jsonl"], as_json(kept, job.style))
+                    _write(to_disk, sinks[".jsonl"], as_json(kept, job.style))
                     index += len(kept)
             to_parquet.run(parquet.finish)
         return {name: sink.seal() for name, sink in sinks.items()}, tally, reader.readings
 
 
-def _write(sink: Sink, parts: Sequence[Part]) -> None:
+def _write(lane: Lane, sink: Sink, parts: Sequence[Part]) -> None:
     for data in json_lines(parts):
-        sink.write(data)
+        lane.run(sink.write, data)
 
 
 def _kept(view: View, at: NDArray[np.intp], index: int) -> Kept:

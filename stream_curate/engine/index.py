@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stream_curate.engine.job import Job
 from stream_curate.engine.merge import Follower, Span, merge, merged_from
 from stream_curate.engine.pages import Pages
 from stream_curate.engine.rank import verdict_rows
-from stream_curate.engine.runs import Rows, Run, RunWriter, Sorter, joined, table, widest
+from stream_curate.engine.runs import Rows, Run, RunWriter, Sorter, joined, starts_group, table, widest
 from stream_curate.rules import Reason
 
 NOTABLE = 10
@@ -61,15 +60,10 @@ def resolve(job: Job, entries: Sequence[Run], span: Span) -> Resolved:
     return Resolved(verdicts.finish(), notable)
 
 
-def _starts_group(rows: Rows) -> NDArray[np.bool_]:
-    high, low = np.ascontiguousarray(rows["key"]).view(np.uint64).reshape(-1, 2).T
-    return np.append(True, (high[1:] != high[:-1]) | (low[1:] != low[:-1]))
-
-
 def _repeated(windows: Iterator[tuple[Rows, object]], copies: RunWriter) -> Iterator[Rows]:
     """Drop the problems that occur once, which is most. A window's first and last may go on beyond it."""
     for rows, _ in windows:
-        starts = _starts_group(rows)
+        starts = starts_group(rows["key"])
         alone = starts & np.append(starts[1:], False)
         alone[0] = False
         rows = rows.take(np.flatnonzero(~alone))
@@ -101,7 +95,7 @@ def _folded(windows: Iterator[Rows]) -> Iterator[Rows]:
 
 
 def _fold(rows: Rows) -> Rows:
-    starts = np.flatnonzero(_starts_group(rows))
+    starts = np.flatnonzero(starts_group(rows["key"]))
     page = rows.take(starts)
     for name, combine in (("copies", np.add), ("lowest", np.minimum), ("highest", np.maximum)):
         page[name] = combine.reduceat(rows[name], starts)

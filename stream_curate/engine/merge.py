@@ -3,7 +3,7 @@
 Equal keys come out in the order of their runs, so runs listed in input order break ties by input order.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_curate.engine.runs import Rows, Run, sort_order, widest
+from stream_curate.engine.runs import Rows, Run, sort_order, starts_group, widest
 from stream_curate.ids import Keys
 
 Origins = NDArray[np.uint16]
@@ -97,16 +97,21 @@ class Follower:
 
     def __init__(self, windows: Iterator[Rows]) -> None:
         self._windows = windows
-        self._window = next(windows, None)
+        self._advance()
+
+    def _advance(self) -> None:
+        window = next(self._windows, None)
+        self._window = window if window is None else window.take(np.flatnonzero(starts_group(window["key"])))
 
     def find(self, keys: Keys) -> Iterator[tuple[NDArray[np.intp], Rows]]:
         """Yield positions in `keys`, with the rows that have those keys."""
         while self._window is not None:
-            known = np.ascontiguousarray(self._window["key"])
-            start, stop = keys.searchsorted(known[0]), keys.searchsorted(known[-1], "right")
-            places = known.searchsorted(keys[start:stop])
-            found = np.flatnonzero(known[places] == keys[start:stop])
-            yield start + found, self._window.take(places[found])
-            if stop == len(keys):
+            known = self._window["key"]
+            near = self._window[bisect_left(known, keys[0]) : bisect_right(known, keys[-1])]
+            starts = keys.searchsorted(near["key"])
+            counts = keys.searchsorted(near["key"], "right") - starts
+            positions = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+            yield positions, near.take(np.repeat(np.arange(len(near)), counts))
+            if known[-1] >= keys[-1]:
                 return
-            self._window = next(self._windows, None)
+            self._advance()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_curate.disk import Buffer, ScratchFile, check_scratch_file, fresh_path, read_exactly
-from stream_curate.ids import Keys
+from stream_curate.ids import Keys, key_words
 
 Rows = NDArray[np.void]
 Layout = np.dtype[np.void]
@@ -134,9 +134,17 @@ def joined(parts: Sequence[Rows]) -> Rows:
     return np.concatenate([np.ascontiguousarray(part, layout).view(np.uint8) for part in parts]).view(layout)
 
 
+def starts_group(keys: Keys) -> NDArray[np.bool_]:
+    """Whether each of some sorted keys differs from the one before."""
+    starts = np.arange(len(keys)) == 0
+    for word in key_words(keys).T:
+        starts[1:] |= word[1:] != word[:-1]
+    return starts
+
+
 def sort_order(keys: Keys) -> NDArray[np.intp]:
     """A stable argsort that compares eight bytes at a time, and looks past the first eight only where they tie."""
-    words = np.ascontiguousarray(keys).view(">u8").reshape(len(keys), keys.itemsize // 8).T
+    words = key_words(keys).T
     leading = next((at for at, word in enumerate(words) if (word != word[:1]).any()), None)
     if leading is None:
         return np.arange(len(keys))

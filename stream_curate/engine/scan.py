@@ -1,13 +1,13 @@
 """Pass one, first step: read a piece of input, judge each record by itself, and spill runs sorted by id."""
 
 from dataclasses import dataclass
-from itertools import compress, count
 
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from stream_curate.engine.job import Job
-from stream_curate.engine.records import place_texts, record_layout, slices_within, text_sizes
+from stream_curate.engine.records import Text, place_texts, record_layout, slices_within, text_sizes
 from stream_curate.engine.runs import Rows, Run, RunWriter, joined, sort_order
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import extract
@@ -15,7 +15,7 @@ from stream_curate.read.pieces import Piece
 from stream_curate.read.streams import CHUNK
 from stream_curate.rules import INVALID_ANSWERS, Reason
 
-_PYTHON_OVERHEAD = 72  # For each record's text: a bytes object, and pointers to it.
+_INVALID_HASHES = np.frombuffer(b"".join(map(xxh3_64_digest, INVALID_ANSWERS)), np.uint64)
 
 
 @dataclass(frozen=True)
@@ -26,68 +26,89 @@ class Scanned:
 
 
 def scan(job: Job, piece: Piece) -> Scanned:
-    runs: list[Run] = []
-    parts: list[Rows] = []
-    texts: list[bytes] = []
-    lines = records = text_size = row_size = 0
+    buffer = _RunBuffer(job)
+    lines = records = 0
     for batch in piece.batches(job.fields.paths, job.fields.limit):
         if len(batch):
-            rows, batch_texts = _judge(job, batch, piece.first_number + records)
+            rows, text = _judge(job, batch, piece.first_number + records)
             rows["source"], rows["line"] = piece.source, lines + batch.lines
-            size, row_size = int(text_sizes(rows).sum()), max(row_size, rows.itemsize)
-            held = text_size + size + (len(texts) + len(rows)) * (2 * row_size + _PYTHON_OVERHEAD)
-            if parts and held > job.budget.run_bytes:
-                runs.append(_spill(job, parts, texts))
-                parts, texts, text_size, row_size = [], [], 0, rows.itemsize
-            parts.append(rows)
-            texts += batch_texts
-            text_size += size
+            buffer.add(rows, text)
         lines, records = lines + batch.span, records + len(batch)
-    return Scanned(piece, lines, [*runs, _spill(job, parts, texts)] if parts else runs)
+    buffer.spill()
+    return Scanned(piece, lines, buffer.runs)
 
 
-def _judge(job: Job, batch: Batch, first_number: int) -> tuple[Rows, list[bytes]]:
-    """Rules 1 and 3, and what is needed later for the others. Returns the rows, and each one's texts joined."""
+def _judge(job: Job, batch: Batch, first_number: int) -> tuple[Rows, bytes]:
+    """Rules 1 and 3, and what is needed later for the others. Returns the rows, and their texts end to end."""
     records = extract(batch, job.fields, first_number)
-    problems, answers, solutions = records.problems, records.answers, records.solutions
+    problems, answers = records.problems, records.answers
     rows = np.zeros(len(batch), record_layout(records.keys.itemsize))
     rows["key"], rows["width"] = records.keys, records.widths
     rows["problem"] = np.frombuffer(b"".join(map(xxh3_128_digest, problems)), "S16")
     rows["answer"] = np.frombuffer(b"".join(map(xxh3_64_digest, answers)), np.uint64)
 
     reasons, notes = rows["reason"], {}
-    reasons[list(compress(count(), map(INVALID_ANSWERS.__contains__, answers)))] = Reason.INVALID_ANSWER
+    reasons[np.isin(rows["answer"], _INVALID_HASHES)] = Reason.INVALID_ANSWER
     reasons[list(batch.faults)] = Reason.MALFORMED
     if job.screening:
         valid = np.flatnonzero(reasons == Reason.KEPT).tolist()
         found = job.screening.apply([problems[at] for at in valid], [answers[at] for at in valid], job.style)
         for position, reason, note in found:
             reasons[valid[position]], notes[valid[position]] = reason, note
-    for at, detail in batch.faults.items():
-        problems[at], answers[at], solutions[at], notes[at] = _as_utf8(batch.raw(at)), b"", b"", detail.encode()
 
-    sizes = rows["sizes"]
-    for place, column in enumerate((problems, answers, solutions)):
-        sizes[:, place] = np.fromiter(map(len, column), np.uint32, len(column))
-    texts = list(map(b"".join, zip(problems, answers, solutions, strict=True)))
+    texts = [b""] * (3 * len(rows))
+    texts[0::3], texts[1::3], texts[2::3] = problems, answers, records.solutions
+    for at, detail in batch.faults.items():
+        texts[3 * at : 3 * at + 3], notes[at] = (_as_utf8(batch.raw(at)), b"", b""), detail.encode()
+    rows["sizes"][:, : Text.NOTE] = np.fromiter(map(len, texts), np.int64, len(texts)).reshape(-1, 3)
     for at, note in notes.items():
-        texts[at] += note
-        sizes[at, -1] = len(note)
-    return rows, texts
+        texts[3 * at + 2] += note
+        rows["sizes"][at, Text.NOTE] = len(note)
+    return rows, b"".join(texts)
 
 
 def _as_utf8(raw: bytes) -> bytes:
     return raw if raw.isascii() else raw.decode("utf-8", "backslashreplace").encode()
 
 
-def _spill(job: Job, parts: list[Rows], texts: list[bytes]) -> Run:
-    rows = joined(parts)
-    parts.clear()
-    order = sort_order(rows["key"])
-    rows = rows.take(order)
-    place_texts(rows, 0)
-    with RunWriter(job.scratch, rows.dtype) as writer:
-        writer.add(rows)
-        for part in slices_within(text_sizes(rows), CHUNK):
-            writer.add_text(b"".join(map(texts.__getitem__, order[part].tolist())))
-    return writer.run()
+class _RunBuffer:
+    def __init__(self, job: Job) -> None:
+        self.runs: list[Run] = []
+        self._job = job
+        self._text = np.empty(job.budget.run_bytes, np.uint8)
+        self._parts: list[Rows] = []
+        self._size = self._count = self._width = 0
+
+    def add(self, rows: Rows, text: bytes) -> None:
+        fixed = 2 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # Sorting copies the rows.
+        if self._size + len(text) + fixed > len(self._text):
+            self.spill()
+        if len(text) > len(self._text):
+            self._write(rows, np.frombuffer(text, np.uint8))
+            return
+        self._text[self._size : self._size + len(text)] = np.frombuffer(text, np.uint8)
+        self._parts.append(rows)
+        self._size, self._count, self._width = (
+            self._size + len(text),
+            self._count + len(rows),
+            max(self._width, rows.itemsize),
+        )
+
+    def spill(self) -> None:
+        if self._parts:
+            rows, text = joined(self._parts), self._text[: self._size]
+            self._parts, self._size, self._count, self._width = [], 0, 0, 0
+            self._write(rows, text)
+
+    def _write(self, rows: Rows, text: NDArray[np.uint8]) -> None:
+        from stream_curate.write.arrays import data_of, strings, take  # The coordinator need not load pyarrow.
+
+        sizes, order = text_sizes(rows), sort_order(rows["key"])
+        records = strings(np.append(0, sizes.cumsum()).astype(np.int32), text)
+        rows = rows.take(order)
+        place_texts(rows, 0)
+        with RunWriter(self._job.scratch, rows.dtype) as writer:
+            writer.add(rows)
+            for part in slices_within(sizes[order], CHUNK):
+                writer.add_text(data_of(take(records, order[part])).data)
+        self.runs.append(writer.run())

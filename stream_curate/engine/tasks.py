@@ -88,28 +88,30 @@ def _check(runs: Sequence[Run]) -> None:
 
 
 class Lane:
-    """A thread that works on one batch while the next is gathered. Arrow, hashing and writing release the GIL."""
+    """A thread that works on batches while the next are gathered. Arrow, hashing and writing release the GIL."""
 
-    def __init__(self, threaded: bool) -> None:
-        self._thread = ThreadPoolExecutor(1) if threaded else None
-        self._busy: Future[None] | None = None
+    def __init__(self, depth: int) -> None:
+        """Up to `depth` batches are in hand at once. With 0 there is no thread."""
+        self._thread, self._depth = ThreadPoolExecutor(1), depth
+        self._in_hand: deque[Future[None]] = deque()
 
     def run(self, work: Callable[..., None], *arguments: Any) -> None:
-        self.wait()
-        if self._thread:
-            self._busy = self._thread.submit(work, *arguments)
+        if self._depth:
+            self._drain(self._depth - 1)
+            self._in_hand.append(self._thread.submit(work, *arguments))
         else:
             work(*arguments)
 
-    def wait(self) -> None:
-        if self._busy:
-            self._busy.result()
+    def _drain(self, leaving: int) -> None:
+        while len(self._in_hand) > leaving:
+            self._in_hand.popleft().result()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if self._thread:
-            self._thread.shutdown()
-        if not failure:
-            self.wait()
+        try:
+            if not failure:
+                self._drain(0)
+        finally:
+            self._thread.shutdown(cancel_futures=True)

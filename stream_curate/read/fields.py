@@ -108,9 +108,10 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
     problems = read_problems(batch, fields.problem, fields.wrappers)
     answers = _texts(batch, fields.answer, "answer", answer_text if fields.coerce_answers else None)
     solutions = _texts(batch, fields.solution, "solution", _empty_if_null if fields.optional_solution else None)
-    if not all(problems):
-        for at in (at for at, problem in enumerate(problems) if not problem):
-            faults.setdefault(at, "the problem is blank")
+    at = -1
+    with suppress(ValueError):
+        while True:
+            faults.setdefault(at := problems.index(b"", at + 1), "the problem is blank")
     if not batch.sizes_checked:
         for at, texts in enumerate(zip(problems, answers, solutions, strict=True)):
             if sum(map(len, texts)) > fields.limit:

@@ -55,7 +55,7 @@ class RowChecks:
             if not file.schema_arrow.equals(SCHEMA):
                 self._findings.add("schema", "the columns or their types are not those of a result", name)
                 return False
-            with Lane(threaded=True) as to_mirror:
+            with Lane(depth=2) as to_mirror:
                 for batch in tables(file, range(file.num_row_groups), size=_BATCH):
                     batch.validate(full=True)
                     if not (rows := self._rows_of(batch)):

@@ -8,13 +8,14 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from stream_curate.disk import Buffer
 from stream_curate.engine.records import slices_within
 from stream_curate.units import KIB
 from stream_curate.write.arrays import concatenated, constant, data_of, lists, offsets_of, sizes_of, strings
 
-_SLICE = 768 * KIB  # Small enough for the cache, and large enough to spend little time under the GIL.
+_SLICE = 1024 * KIB  # Small enough for the cache, and large enough to spend little time under the GIL.
 _LETTERS = np.arange(256, dtype=np.uint8)
 _LETTERS[list(b"\b\t\n\f\r")] = list(b"btnfr")
 
@@ -35,6 +36,7 @@ def quoted(text: str) -> bytes:
 
 def json_lines(parts: Sequence[Part]) -> Iterator[Buffer]:
     """Join the parts row by row, and yield the bytes a bounded piece at a time."""
+    parts = [escaped(p.array) if isinstance(p, Quoted) and p.array.nbytes < _SLICE // 2 else p for p in parts]
     arrays = [part.array if isinstance(part, Quoted) else part for part in parts if not isinstance(part, bytes)]
     sizes = np.sum([sizes_of(array) for array in arrays], axis=0) + sum(len(p) for p in parts if isinstance(p, bytes))
     for rows in slices_within(sizes, _SLICE):
@@ -61,21 +63,30 @@ def _one_long_line(parts: Sequence[Part], row: slice) -> Iterator[Buffer]:
             yield part if isinstance(part, bytes) else data_of(part[row])
 
 
+def _needing_escapes(data: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """By way of a bitmap, since `flatnonzero` is fast only where over a tenth of the values are true."""
+    bitmap = np.packbits(((data ^ 2) <= 32) | (data == ord("\\")))  # Flipping bit 1 puts `"` beside the controls.
+    octets = np.flatnonzero(bitmap != 0)
+    bits = np.flatnonzero(np.unpackbits(bitmap.take(octets)).view(np.bool_))
+    return (octets.take(bits >> 3) << 3) | (bits & 7)
+
+
 def escaped(array: pa.StringArray) -> pa.StringArray:
     """Cut the text before each byte that needs a backslash, and have Arrow join the cuts with one."""
     data = data_of(array)
-    hits = np.flatnonzero(((data ^ 2) <= 32) | (data == ord("\\")))  # Flipping bit 1 puts `"` beside the controls.
+    hits = _needing_escapes(data)
     if not len(hits):
         return array
     cuts = np.empty(len(hits) + 2, np.int32)
     cuts[0], cuts[1:-1], cuts[-1] = 0, hits, len(data)
     joined = pc.binary_join(lists(np.array([0, len(hits) + 1], np.int32), strings(cuts, data)), constant(b"\\"))
     text = data_of(joined)
-    controls = np.flatnonzero(data[hits] < 32)
-    letters = _LETTERS[data[hits[controls]]]
-    text[hits[controls] + controls + 1] = letters
+    found = data.take(hits)
+    controls = np.flatnonzero(found < 32)
+    letters = _LETTERS.take(found.take(controls))
+    text[hits.take(controls) + controls + 1] = letters
     offsets = offsets_of(array) - offsets_of(array)[0]
-    result = strings(offsets + hits.searchsorted(offsets).astype(np.int32), text)
+    result = strings(offsets + cuts[1:-1].searchsorted(offsets).astype(np.int32), text)
     for rare in set(letters[letters < 32].tolist()):
         result = pc.replace_substring(result, chr(rare), f"u{rare:04x}")
     return result

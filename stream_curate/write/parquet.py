@@ -22,8 +22,9 @@ class ParquetSink:
 
     def __init__(self, sink: Sink, style: Preset) -> None:
         self._style = style
+        self._buffer = pa.BufferedOutputStream(pa.PythonFile(sink, mode="w"), MIB // 4)  # Each write takes the GIL.
         self._writer = pq.ParquetWriter(
-            pa.PythonFile(sink, mode="w"),
+            self._buffer,
             SCHEMA,
             compression="zstd",
             compression_level=1,
@@ -53,6 +54,7 @@ class ParquetSink:
         if self._waiting:
             self._write_group()
         self._writer.close()
+        self._buffer.detach()
 
     def _write_group(self) -> None:
         rows, self._waiting = Kept.joined(self._waiting), []

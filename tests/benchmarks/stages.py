@@ -14,7 +14,7 @@ from tests.benchmarks.harness import corpus_of, row
 STAGES = {
     "Coordinate, publish": "pipeline build",
     "Report": "pipeline render_report",
-    "Scan: read and spill": "engine.first_pass scan",
+    "Scan: read, sort, spill": "engine.first_pass scan",
     "Scan: parse": "read.pieces decode_block",
     "Scan: trim, check, hash": "engine.scan _judge",
     "Rank": "engine.first_pass rank",
@@ -55,7 +55,7 @@ def stages(work, arguments):
             owner = getattr(owner, name)
         setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
     plan = budget.plan
-    budget.plan = lambda *given: replace(plan(*given), workers=1, overlap=False)
+    budget.plan = lambda *given: replace(plan(*given), workers=1, lane_depth=0)
 
     rounds = []
     for _ in range(arguments.repeats):
