@@ -28,6 +28,7 @@ def install(name: str) -> None:
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
         pip = [str(python), "-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]
         subprocess.run([*pip, "install", "--constraint", pins.name, *packages], check=True, cwd=root)
+        subprocess.run([python, "-m", "compileall", "-q", root / "stream_curate"], check=True)  # As pip would.
         ready.touch()
 
 

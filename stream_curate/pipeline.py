@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from stream_curate.allocators import prefer_system_pool
 from stream_curate.disk import write_sealed
 from stream_curate.engine.first_pass import build_index, scan_pieces, sort_blocklist
 from stream_curate.engine.remote import remote_workers
@@ -34,6 +35,7 @@ def curate(inputs: Paths, output: StrPath, *, executor: Executor | None = None, 
 
     Raises `CurateError` where the command would fail, and issues a `CurateWarning` where it would warn.
     """
+    prefer_system_pool()
     manifest = build(path_list(inputs), output, Options(**options), Progress(), executor)
     for warning in manifest["warnings"]:
         warnings.warn(warning, CurateWarning, stacklevel=2)
@@ -57,7 +59,7 @@ def build(
         remote = stack.enter_context(remote_workers(options.cluster, executor, options.workers))
         if remote:
             remote.admit([output.scratch, output.staging], [source.path for source in sources if source.size])
-        job, cutter = prepare(options, fields, evals, output.scratch, remote)
+        job, cutter = prepare(options, fields, sources, evals, output.scratch, remote)
         blocklists = [sort_blocklist(job, source.name, read_blocklist(source, cutter, fields)) for source in lists]
 
         # Pass one: judge each record by itself, then index the problems.

@@ -63,7 +63,7 @@ def test_malformed(line, detail, neighbours):
     (reject,) = (reject for reject in result.rejects if reject["reason"] != "duplicate")
     assert (reject["reason"], reject["line"], reject["source"]) == ("malformed", len(neighbours) + 1, "input")
     assert detail in reject["detail"]
-    assert reject["raw"] == jsonl([line]).strip().decode("utf-8", "backslashreplace")
+    assert reject["raw"] == jsonl([line]).strip().decode("latin-1")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from stream_curate.allocators import LEAN_ENVIRONMENT
+from stream_curate import allocators
 from stream_curate.cli.parser import COMMANDS, parser_for
 from stream_curate.cli.terminal import Bars, say, warn
 from stream_curate.errors import CurateError, system_errors_explained
@@ -26,7 +26,7 @@ def main() -> NoReturn:
     for number in _SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, _stop)
-    os.environ.update(LEAN_ENVIRONMENT)
+    allocators.tune()
     try:
         try:
             with system_errors_explained():

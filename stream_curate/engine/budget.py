@@ -1,18 +1,20 @@
 """Dividing `--memory` among workers and buffers. Nothing here can change a result."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stream_curate.errors import UsageError
 from stream_curate.options import Options
-from stream_curate.units import MIB
+from stream_curate.units import GIB, MIB
 
 # Measured as PSS, with room to spare; docs/guarantees.md has the figures.
 _ALONE = 128 * MIB  # One process that does everything.
 _COORDINATOR = 72 * MIB  # With the libraries' pages, which all processes share.
-_WORKER = 68 * MIB
+_WORKER = 72 * MIB
 _ROOM_TO_SCREEN = 28 * MIB  # Scanning needs this much less than emitting, which a lone process does afterwards.
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
+_TEXT_FOR_A_BYTE_OF_FOOTER = 128  # A parquet writer holds its footer until the file is closed.
+_MOST_COMPRESSION = 100
 
 
 @dataclass(frozen=True)
@@ -22,19 +24,25 @@ class Budget:
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
     fan_in: int = 256
-    lane_depth: int = 0  # Batches that each sink may have in hand on a thread of its own.
+    lane_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
+    pooled: bool = False  # Whether a lone task can have the memory of idle workers.
 
     @property
     def piece_bytes(self) -> int:
         """Input that typically makes one run."""
-        return self.run_bytes * 2 // 3
+        return self.run_bytes * 7 // 10
+
+    def for_one_task(self) -> "Budget":
+        return replace(self, text_bytes=6 * MIB, lane_bytes=20 * MIB) if self.pooled else self
 
 
 def decompression_window(options: Options) -> int:
     return options.memory_bytes // 4
 
 
-def plan(options: Options, screening: int = 0, remote_workers: int | None = None) -> Budget:
+def plan(
+    options: Options, screening: int = 0, remote_workers: int | None = None, input_size: int | None = None
+) -> Budget:
     """`screening` is what each worker needs for evaluation problems and a tokenizer.
 
     With `remote_workers`, somebody else runs the tasks, and the memory is that of one task.
@@ -42,10 +50,13 @@ def plan(options: Options, screening: int = 0, remote_workers: int | None = None
     memory = options.memory_bytes
     large_records = _COPIES_OF_A_RECORD * max(0, options.record_bytes - 4 * MIB)
 
+    largest_shard = min(options.shard_bytes, _MOST_COMPRESSION * input_size if input_size else options.shard_bytes)
+    large_footer = max(0, largest_shard - 2 * GIB) // _TEXT_FOR_A_BYTE_OF_FOOTER
+
     def needed(workers: int) -> int:
         if workers == 1:
-            return _ALONE + large_records + max(0, screening - _ROOM_TO_SCREEN)
-        return _COORDINATOR + large_records // 4 + workers * (_WORKER + large_records + screening)
+            return _ALONE + large_records + max(large_footer, screening - _ROOM_TO_SCREEN)
+        return _COORDINATOR + large_records // 4 + workers * (_WORKER + large_records + max(large_footer, screening))
 
     if remote_workers:
         workers = 1
@@ -56,6 +67,7 @@ def plan(options: Options, screening: int = 0, remote_workers: int | None = None
         causes = {
             f"--workers {workers}": workers > 1,
             "--max-record-size": large_records,
+            "--shard-size": large_footer,
             "--eval": options.evals,
             "--tokenizer": options.tokenizer,
         }
@@ -67,8 +79,9 @@ def plan(options: Options, screening: int = 0, remote_workers: int | None = None
     spare = (memory - needed(workers)) // workers
     return Budget(
         workers=remote_workers or workers,
-        run_bytes=min(96 * MIB, 16 * MIB + spare * 3 // 4),
+        run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8),
         key_bytes=min(4 * MIB, MIB + spare // 16),
-        text_bytes=min(16 * MIB, 3 * MIB + spare // 8),
-        lane_depth=3 if workers > 1 or spare >= 32 * MIB else 0,
+        text_bytes=min(6 * MIB, 2 * MIB + spare // 12),
+        lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
+        pooled=workers > 1,
     )

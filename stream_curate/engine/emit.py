@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from stream_curate import allocators
 from stream_curate.disk import Sealed, Sink, fresh_path
 from stream_curate.engine.corpus import Corpus
 from stream_curate.engine.job import Job
@@ -20,6 +22,7 @@ from stream_curate.engine.tasks import Lane
 from stream_curate.rules import Reason
 from stream_curate.screen.labels import decayed_escapes, doubtful_labels
 from stream_curate.screen.scorers import scorer_for
+from stream_curate.units import MIB
 from stream_curate.write import arrays
 from stream_curate.write.jsonl import Part, json_lines
 from stream_curate.write.layout import NEAR_MATCHES, REJECTS, WARNINGS
@@ -30,11 +33,17 @@ from stream_curate.write.rows import Kept, as_json
 from stream_curate.write.tally import Tally
 
 _ROW_OVERHEAD = 100  # Offsets and the like, which count where rows are tiny.
+# Batches. Small objects that last, such as the parquet footer's, leave ever more holes in the heap.
+_RELEASE_EVERY = 24
 
 
 def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[View]:
+    numbers = count()
     for window in corpus.windows(span, job.budget):
-        for part in slices_within(text_sizes(window.rows) + _ROW_OVERHEAD, job.budget.text_bytes):
+        sizes = text_sizes(window.rows) + _ROW_OVERHEAD
+        for part in slices_within(sizes, job.budget.text_bytes):
+            if next(numbers) % _RELEASE_EVERY == 0 or sizes[part].max() > MIB:
+                allocators.release()
             yield View(corpus, window[part], reader.read(window.rows[part], window.origins[part]))
 
 
@@ -47,24 +56,27 @@ def emit(
     with ExitStack() as stack:
         sinks = {name: stack.enter_context(Sink(fresh_path(staging, "part"))) for name in names}
         parquet = stack.enter_context(ParquetSink(sinks[".parquet"], job.style))
-        with Lane(job.budget.lane_depth) as to_parquet, Lane(3 * job.budget.lane_depth) as to_disk:
+        with Lane(job.budget.lane_bytes) as to_parquet, Lane(job.budget.lane_bytes // 3) as to_disk:
             for view in views(job, corpus, shard.span, reader):
                 observe(tally, view, job.style)
                 reasons = view.window.rows["reason"]
                 if len(at := np.flatnonzero(reasons != Reason.KEPT)):
                     _write(to_disk, sinks[REJECTS], rejects_as_json(view.window, view.texts, at, corpus.name_of))
-                if len(at := np.flatnonzero(reasons == Reason.KEPT)):
-                    kept = _warn(job, view, at, _kept(view, at, index), repair, tally, sinks)
-                    to_parquet.run(parquet.write, kept)
+                at = np.flatnonzero(reasons == Reason.KEPT)
+                kept = _warn(job, view, at, _kept(view, at, index), repair, tally, sinks) if len(at) else None
+                del view  # Here and below: let go of one batch before the next is made.
+                if kept:
+                    to_parquet.run(parquet.write, kept, size=kept.nbytes)
                     _write(to_disk, sinks[".jsonl"], as_json(kept, job.style))
                     index += len(kept)
-            to_parquet.run(parquet.finish)
+                del kept
+        parquet.finish()
         return {name: sink.seal() for name, sink in sinks.items()}, tally, reader.readings
 
 
 def _write(lane: Lane, sink: Sink, parts: Sequence[Part]) -> None:
     for data in json_lines(parts):
-        lane.run(sink.write, data)
+        lane.run(sink.write, data, size=len(data))
 
 
 def _kept(view: View, at: NDArray[np.intp], index: int) -> Kept:

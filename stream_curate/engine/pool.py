@@ -18,7 +18,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from stream_curate.allocators import LEAN_ENVIRONMENT
+from stream_curate import allocators
 from stream_curate.errors import CurateError
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class LocalPool(Executor):
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
         self._callers = ThreadPoolExecutor(workers)
-        environment = {**os.environ, **LEAN_ENVIRONMENT, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         try:
             for _ in range(workers):
                 process = subprocess.Popen(
@@ -85,6 +85,7 @@ def _lost(status: int) -> CurateError:
 
 
 def _serve() -> None:
+    allocators.tune()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not break a reply.
     tasks: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
@@ -98,7 +99,11 @@ def _serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        task = tasks.get()
+        try:
+            task = tasks.get(timeout=0.02)
+        except queue.Empty:  # An idle worker's share of the budget goes to the others.
+            allocators.release()
+            task = tasks.get()
         try:
             reply = pickle.dumps((None, task()))
         except Exception as error:

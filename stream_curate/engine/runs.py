@@ -91,7 +91,7 @@ class Sorter:
     """Takes rows in any order, and spills them as runs. Rows with equal keys stay in the order that they came in."""
 
     def __init__(self, scratch: Path, capacity: int) -> None:
-        self._scratch, self._capacity = scratch, capacity // 3  # Sorting needs two copies.
+        self._scratch, self._capacity = scratch, capacity // 4  # Sorting makes copies.
         self._parts: list[Rows] = []
         self._count = self._width = 0
         self._runs: list[Run] = []
@@ -136,7 +136,8 @@ def joined(parts: Sequence[Rows]) -> Rows:
 
 def starts_group(keys: Keys) -> NDArray[np.bool_]:
     """Whether each of some sorted keys differs from the one before."""
-    starts = np.arange(len(keys)) == 0
+    starts = np.zeros(len(keys), np.bool_)
+    starts[:1] = True
     for word in key_words(keys).T:
         starts[1:] |= word[1:] != word[:-1]
     return starts

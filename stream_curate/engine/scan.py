@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
+from stream_curate import allocators
 from stream_curate.engine.job import Job
 from stream_curate.engine.records import Text, place_texts, record_layout, slices_within, text_sizes
 from stream_curate.engine.runs import Rows, Run, RunWriter, joined, sort_order
@@ -29,20 +30,24 @@ def scan(job: Job, piece: Piece) -> Scanned:
     buffer = _RunBuffer(job)
     lines = records = 0
     for batch in piece.batches(job.fields.paths, job.fields.limit):
+        if huge := batch.size > 3 * CHUNK:  # One record, which Python may need ten times its size to handle.
+            buffer.spill(release=True)
         if len(batch):
-            rows, text = _judge(job, batch, piece.first_number + records)
-            rows["source"], rows["line"] = piece.source, lines + batch.lines
-            buffer.add(rows, text)
+            buffer.add(*_judge(job, batch, piece, lines, records))
         lines, records = lines + batch.span, records + len(batch)
+        del batch
+        if huge:
+            allocators.release()
     buffer.spill()
     return Scanned(piece, lines, buffer.runs)
 
 
-def _judge(job: Job, batch: Batch, first_number: int) -> tuple[Rows, bytes]:
+def _judge(job: Job, batch: Batch, piece: Piece, lines_before: int, records_before: int) -> tuple[Rows, bytes]:
     """Rules 1 and 3, and what is needed later for the others. Returns the rows, and their texts end to end."""
-    records = extract(batch, job.fields, first_number)
+    records = extract(batch, job.fields, piece.first_number + records_before)
     problems, answers = records.problems, records.answers
     rows = np.zeros(len(batch), record_layout(records.keys.itemsize))
+    rows["source"], rows["line"] = piece.source, lines_before + batch.lines
     rows["key"], rows["width"] = records.keys, records.widths
     rows["problem"] = np.frombuffer(b"".join(map(xxh3_128_digest, problems)), "S16")
     rows["answer"] = np.frombuffer(b"".join(map(xxh3_64_digest, answers)), np.uint64)
@@ -68,24 +73,32 @@ def _judge(job: Job, batch: Batch, first_number: int) -> tuple[Rows, bytes]:
 
 
 def _as_utf8(raw: bytes) -> bytes:
-    return raw if raw.isascii() else raw.decode("utf-8", "backslashreplace").encode()
+    """Bytes that are not UTF-8 are kept as Latin-1, which loses none of them."""
+    try:
+        raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("latin-1").encode()
+    return raw
 
 
 class _RunBuffer:
     def __init__(self, job: Job) -> None:
         self.runs: list[Run] = []
         self._job = job
-        self._text = np.empty(job.budget.run_bytes, np.uint8)
+        self._text = np.empty(0, np.uint8)
         self._parts: list[Rows] = []
         self._size = self._count = self._width = 0
 
     def add(self, rows: Rows, text: bytes) -> None:
-        fixed = 2 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # Sorting copies the rows.
-        if self._size + len(text) + fixed > len(self._text):
+        fixed = 3 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # With the copies that sorting makes.
+        if self._size + len(text) + fixed > self._job.budget.run_bytes:
             self.spill()
-        if len(text) > len(self._text):
+        if len(text) > min(3 * CHUNK, self._job.budget.run_bytes):
+            self.spill()
             self._write(rows, np.frombuffer(text, np.uint8))
             return
+        if not len(self._text):
+            self._text = np.empty(self._job.budget.run_bytes, np.uint8)
         self._text[self._size : self._size + len(text)] = np.frombuffer(text, np.uint8)
         self._parts.append(rows)
         self._size, self._count, self._width = (
@@ -94,11 +107,15 @@ class _RunBuffer:
             max(self._width, rows.itemsize),
         )
 
-    def spill(self) -> None:
+    def spill(self, release: bool = False) -> None:
         if self._parts:
             rows, text = joined(self._parts), self._text[: self._size]
             self._parts, self._size, self._count, self._width = [], 0, 0, 0
             self._write(rows, text)
+            del rows, text
+        if release:
+            self._text = np.empty(0, np.uint8)
+            allocators.release()
 
     def _write(self, rows: Rows, text: NDArray[np.uint8]) -> None:
         from stream_curate.write.arrays import data_of, strings, take  # The coordinator need not load pyarrow.

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from stream_curate.disk import Sealed, Sink, fresh_path
@@ -27,6 +28,7 @@ def write_files(
     tally, readings = Tally(), [(0, 0)] * len(corpus.records)
     with tasks.suspecting(corpus.runs):
         shards = plan_shards(tasks, job, corpus, options.shard_bytes)
+        job = replace(job, budget=job.budget.for_one_task()) if len(shards) == 1 else job
         jobs = ((job, corpus, shard, staging, options.repair_answers) for shard in shards)
         for number, (parts, shard_tally, shard_readings) in enumerate(tasks.map(_emit, jobs)):
             tally.absorb(shard_tally)

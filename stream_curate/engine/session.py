@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+from stream_curate import allocators
 from stream_curate.engine import budget
 from stream_curate.engine.job import Job
 from stream_curate.engine.pool import LocalPool
@@ -13,7 +14,7 @@ from stream_curate.engine.tasks import Tasks
 from stream_curate.options import Options
 from stream_curate.read.fields import Fields
 from stream_curate.read.pieces import Cutter, Piece
-from stream_curate.read.sources import Source
+from stream_curate.read.sources import Source, total_size
 from stream_curate.screen.screening import Screening
 from stream_curate.units import MIB
 
@@ -21,11 +22,16 @@ _WORTH_WORKERS = 32 * MIB  # Below this, starting them takes longer than they sa
 
 
 def prepare(
-    options: Options, fields: Fields, evals: Sequence[Source], scratch: Path, remote: Remote | None = None
+    options: Options,
+    fields: Fields,
+    sources: Sequence[Source],
+    evals: Sequence[Source],
+    scratch: Path,
+    remote: Remote | None = None,
 ) -> tuple[Job, Cutter]:
     window = budget.decompression_window(options)
     screening = Screening.prepare(evals, Cutter(scratch, MIB, window, fields.limit), fields, options)
-    planned = budget.plan(options, screening.memory, remote.workers if remote else None)
+    planned = budget.plan(options, screening.memory, remote.workers if remote else None, total_size(sources))
     cutter = Cutter(scratch, planned.piece_bytes, window, fields.limit, options.encoding, fields)
     return Job(scratch, planned, fields, options.style, screening), cutter
 
@@ -35,6 +41,7 @@ def workers_for(
     job: Job, pieces: Iterator[Piece], remote: Remote | None, insist: bool
 ) -> Iterator[tuple[Tasks, Iterator[Piece]]]:
     """Looks ahead at the first pieces, to see whether there is work enough for workers, and hands them all back."""
+    allocators.release()  # What reading the lists took.
     workers = job.budget.workers
     if remote:
         yield Tasks(remote, workers), pieces

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Tasks:
-    """A step reads files and writes new ones under fresh names, so it is safe to repeat. Only its caller removes."""
+    """A step reads files and writes new ones under fresh names, and keeps its inputs: it is safe to repeat."""
 
     def __init__(self, executor: Executor | None = None, workers: int = 1) -> None:
         self._executor, self._workers = executor, workers
@@ -49,15 +49,11 @@ class Tasks:
             for future in pending:
                 future.cancel()
 
-    def check(self, runs: Sequence[Run]) -> None:
-        """After their last use, make sure that the runs' rows were as written."""
-        for _ in self.map(_check, ((runs[start :: self._workers],) for start in range(min(self._workers, len(runs))))):
-            pass
-
     def retire(self, runs: Sequence[Run]) -> None:
-        self.check(runs)
-        for run in runs:
-            run.remove()
+        """After their last use, make sure that the runs' rows were as written, and then remove them."""
+        shares = [runs[start :: self._workers] for start in range(min(self._workers, len(runs)))]
+        for action in (Run.check, Run.remove):
+            list(self.map(_for_each, ((action, share) for share in shares)))
 
     @contextmanager
     def suspecting(self, runs: Sequence[Run]) -> Iterator[None]:
@@ -82,29 +78,29 @@ def _take_first(pending: deque[Future[T]]) -> T:
     return pending.popleft().result()
 
 
-def _check(runs: Sequence[Run]) -> None:
+def _for_each(action: Callable[[Run], None], runs: Sequence[Run]) -> None:
     for run in runs:
-        run.check()
+        action(run)
 
 
 class Lane:
     """A thread that works on batches while the next are gathered. Arrow, hashing and writing release the GIL."""
 
-    def __init__(self, depth: int) -> None:
-        """Up to `depth` batches are in hand at once. With 0 there is no thread."""
-        self._thread, self._depth = ThreadPoolExecutor(1), depth
-        self._in_hand: deque[Future[None]] = deque()
+    def __init__(self, capacity: int) -> None:
+        """It has up to `capacity` bytes in hand. Anything larger is handled without the thread."""
+        self._thread, self._capacity = ThreadPoolExecutor(1), capacity
+        self._in_hand: deque[tuple[Future[None], int]] = deque()
 
-    def run(self, work: Callable[..., None], *arguments: Any) -> None:
-        if self._depth:
-            self._drain(self._depth - 1)
-            self._in_hand.append(self._thread.submit(work, *arguments))
+    def run(self, work: Callable[..., None], *arguments: Any, size: int) -> None:
+        self._drain(self._capacity - size)
+        if size < self._capacity:
+            self._in_hand.append((self._thread.submit(work, *arguments), size))
         else:
             work(*arguments)
 
     def _drain(self, leaving: int) -> None:
-        while len(self._in_hand) > leaving:
-            self._in_hand.popleft().result()
+        while self._in_hand and sum(size for _, size in self._in_hand) >= leaving:
+            self._in_hand.popleft()[0].result()
 
     def __enter__(self) -> Self:
         return self

@@ -30,9 +30,9 @@ class Probation:
         self._sample: list[bytes] = []
         self._bytes = 0
 
-    def see(self, batch: Batch, size: int = 0) -> None:
+    def see(self, batch: Batch) -> None:
         extract(batch, self._fields)
-        self._bytes += size
+        self._bytes += batch.size
         for at in range(len(batch)):
             if at not in batch.faults:
                 self.passed = True

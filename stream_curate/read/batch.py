@@ -17,7 +17,7 @@ class Batch:
     column: Callable[[FieldPath], list[Any]]  # Each record's value at a path, or None.
     raw: Callable[[int], bytes]  # One record as it was written.
     faults: dict[int, str] = field(default_factory=dict)  # By position, the first reason that a record is malformed.
-    sizes_checked: bool = False  # Records over the size limit are among the faults already.
+    size: int = 0  # Of its JSON. With none, the records have yet to be checked against the size limit.
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -114,11 +114,11 @@ def _from_parquet(path: str, name: str, fields: Fields) -> Iterator[Any]:
     from stream_curate.read import parquet
 
     with parquet.open_parquet(path, name) as file:
-        present = [tuple(file.schema.column(at).path.split(".")) for at in range(len(file.schema))]
+        present = list(map(tuple, file.column_paths))
         groups = range(file.num_row_groups)
     column = _id_column(present, fields)
-    for batch in parquet.read_batches(path, name, groups, [column, (".".join(column),)]):
-        yield from batch.first_present([column, (".".join(column),)])
+    for batch in parquet.read_batches(path, name, groups, [column]):
+        yield from batch.column(column)
 
 
 def _from_json(chunks: Chunks, fields: Fields) -> Iterator[Any]:

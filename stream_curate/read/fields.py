@@ -112,7 +112,7 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
     with suppress(ValueError):
         while True:
             faults.setdefault(at := problems.index(b"", at + 1), "the problem is blank")
-    if not batch.sizes_checked:
+    if not batch.size:
         for at, texts in enumerate(zip(problems, answers, solutions, strict=True)):
             if sum(map(len, texts)) > fields.limit:
                 faults[at] = too_large(fields.limit)

@@ -18,21 +18,32 @@ def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
     """Blocks of whole lines. A line over `limit` is cut short, though not so short that it fits."""
     unfinished: list[bytes] = []
     room = limit + _SLACK
+
+    def finished(*rest: memoryview | bytes) -> bytes:  # Holds on to nothing, since a line can be large.
+        block = b"".join([*unfinished, *rest])
+        unfinished.clear()
+        return block
+
     for chunk in chunks:
         first, end = chunk.find(b"\n"), chunk.rfind(b"\n") + 1
         if end:
             view = memoryview(chunk)
-            block = b"".join([*unfinished, view[: min(first, room)], view[first:end]])
-            unfinished, room = [], limit + _SLACK
-            yield block
+            if len(unfinished) > 1:  # A long line gets a block to itself.
+                yield finished(view[: min(first, room)], b"\n")
+                yield from filter(None, [chunk[first + 1 : end]])
+            else:
+                yield finished(view[: min(first, room)], view[first:end])
+            room = limit + _SLACK
         if rest := chunk[end : end + room]:
             unfinished.append(rest)
             room -= len(rest)
-    if any(part.strip() for part in unfinished) or not room:
-        yield b"".join([*unfinished, b"\n"])
+    if (last := finished(b"\n")).strip() or not room:
+        yield last
 
 
 def lines_of(block: bytes) -> list[bytes]:
+    if block.find(b"\n") == len(block) - 1:
+        return [block]
     return io.BytesIO(block).readlines()  # Over twice as fast as `split`.
 
 

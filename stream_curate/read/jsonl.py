@@ -15,7 +15,6 @@ from stream_curate.rules import MAX_DEPTH, MalformedError, Number, kind_of, swee
 from stream_curate.units import KIB, show_size
 
 NOT_JSON = "not valid JSON"
-OVERSIZED_RAW = 4 * KIB  # How much of an oversized record is kept.
 
 _REFUSALS = (ValueError, msgspec.MsgspecError, RecursionError)
 _BEFORE_NESTING = np.zeros(256, np.bool_)
@@ -57,9 +56,9 @@ def decode_block(block: bytes, names: tuple[str, ...], limit: int, blanks_count:
 
     def raw(at: int) -> bytes:
         record = record_of(lines[at])
-        return record if len(record) <= limit else record[:OVERSIZED_RAW]
+        return record if len(record) <= limit else start_of_oversized(record)
 
-    return Batch(numbers, span, column, raw, faults, sizes_checked=True)
+    return Batch(numbers, span, column, raw, faults, len(block))
 
 
 @lru_cache(maxsize=8)
@@ -84,6 +83,10 @@ def _unchecked(block: bytes, lines: list[bytes]) -> list[int]:
     nestings = np.diff(np.searchsorted(openers, np.cumsum(sizes)), prepend=0)
     suspects += np.flatnonzero(nestings >= MAX_DEPTH).tolist()
     return suspects + [at for at in np.flatnonzero(sizes > 4300).tolist() if _SAMPLED_DIGITS.search(lines[at][::64])]
+
+
+def start_of_oversized(record: bytes) -> bytes:
+    return record[: 4 * KIB].decode("utf-8", "ignore").encode()
 
 
 def too_large(limit: int) -> str:

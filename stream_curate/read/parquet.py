@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+from pyarrow._parquet import ParquetReader  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.errors import CurateError
 from stream_curate.read.batch import Batch, FieldPath, descend
@@ -20,10 +21,12 @@ _MOST_ROWS = 2048
 
 
 @contextmanager
-def open_parquet(path: str, name: str, place: str = "its footer") -> Iterator[pq.ParquetFile]:
+def open_parquet(path: str, name: str, place: str = "its footer") -> Iterator[ParquetReader]:
     with open(path, "rb", buffering=0) as file:
         try:
-            yield pq.ParquetFile(file, buffer_size=MIB, pre_buffer=False, page_checksum_verification=True)
+            reader = ParquetReader()
+            reader.open(file, buffer_size=MIB, pre_buffer=False, page_checksum_verification=True)
+            yield reader
         except (pa.ArrowException, OSError, UnicodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
@@ -42,14 +45,14 @@ def row_groups(path: str, name: str) -> list[tuple[int, int]]:
 
 
 def tables(
-    file: pq.ParquetFile, groups: range, columns: list[str] | None = None, size: int = CHUNK
+    file: ParquetReader, groups: range, columns: list[int] | None = None, size: int = CHUNK
 ) -> Iterator[pa.RecordBatch]:
     """Batches of about `size` bytes. The footer cannot tell their size, as a dictionary stores a repeat once."""
     expected = sum(file.metadata.row_group(group).num_rows for group in groups)
     rows = 1
     for table in file.iter_batches(rows, list(groups), columns, use_threads=False) if expected else ():
         rows = max(1, min(_MOST_ROWS, 8 * rows, table.num_rows * size // (table.get_total_buffer_size() + 1)))
-        file.reader.set_batch_size(rows)
+        file.set_batch_size(rows)
         expected -= table.num_rows
         yield table
     if expected:
@@ -59,8 +62,9 @@ def tables(
 def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]) -> Iterator[Batch]:
     place = f"row group {groups.start + 1}" if len(groups) == 1 else f"row groups {groups.start + 1} to {groups.stop}"
     with open_parquet(path, name, place) as file:
-        columns = sorted({column for wanted in paths if (column := _stored_as(file.schema_arrow, wanted))})
-        for table in tables(file, groups, columns or file.schema_arrow.names[:1]):
+        needed = [stored for wanted in paths if (stored := _stored_as(file.schema_arrow, wanted))]
+        columns = [at for at, leaf in enumerate(file.column_paths) if any(leaf[: len(n)] == n for n in needed)]
+        for table in tables(file, groups, columns or [0]):
             table.validate(full=True)
             rows = table.num_rows
             yield Batch(np.arange(1, rows + 1), rows, partial(_column, table), partial(_raw, table))
@@ -69,10 +73,10 @@ def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]
 def first_records(path: str, name: str) -> list[Any]:
     """A few rows with all their columns."""
     with open_parquet(path, name, "its first rows") as file:
-        return list(next(file.iter_batches(8, use_threads=False)).to_pylist())
+        return [row for table in islice(tables(file, range(file.num_row_groups)), 2) for row in table.to_pylist()]
 
 
-def _stored_as(schema: pa.Schema, path: FieldPath) -> str:
+def _stored_as(schema: pa.Schema, path: FieldPath) -> list[str]:
     """The deepest column or struct member on the way to `path`."""
     found: list[str] = []
     members = schema
@@ -80,10 +84,10 @@ def _stored_as(schema: pa.Schema, path: FieldPath) -> str:
         if not isinstance(members, pa.Schema | pa.StructType):
             break
         if members.get_field_index(key) < 0:
-            return ""
+            return []
         found.append(key)
         members = members.field(key).type
-    return ".".join(found)
+    return found
 
 
 def _column(table: pa.RecordBatch, path: FieldPath) -> list[Any]:

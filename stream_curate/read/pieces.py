@@ -17,7 +17,7 @@ from stream_curate.read.advice import Probation
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import array_as_lines, is_blank, line_blocks, lines_of
-from stream_curate.read.jsonl import NOT_JSON, OVERSIZED_RAW, decode_block
+from stream_curate.read.jsonl import NOT_JSON, decode_block, start_of_oversized
 from stream_curate.read.sources import Source, Stamp, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
 
@@ -54,6 +54,7 @@ class Piece:
                     batch = self.decode(block, paths, limit, before)
                     before += len(batch)
                     yield batch
+                    del batch, block  # Before the next is read.
         except CurateError:
             self._check_file()
             raise
@@ -83,7 +84,7 @@ class Piece:
 
 def _within(limit: int, batch: Batch, at: int) -> bytes:
     raw = batch.raw(at)
-    return raw if len(raw) <= 2 * limit else raw[:OVERSIZED_RAW]
+    return raw if len(raw) <= 2 * limit else start_of_oversized(raw)
 
 
 @dataclass
@@ -153,7 +154,7 @@ class Cutter:
                 if part and not probation.passed:
                     batch = piece.decode(part, fields.paths, self.limit, before)
                     before += len(batch)
-                    probation.see(batch, len(part))
+                    probation.see(batch)
             yield block
             if probation.passed:
                 yield from () if then_stop else blocks

@@ -71,7 +71,7 @@ def audit(
     sources = find_sources(files, eval_sources)
     inspector = Inspector(findings, fields)
     with review_scratch(scratch) as work:
-        job, cutter = prepare(options, fields, eval_sources, work)
+        job, cutter = prepare(options, fields, sources, eval_sources, work)
         job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
         cutter.fields = None  # Rows that cannot be used are findings here, and no reason to stop.
 
@@ -102,7 +102,7 @@ def _apply_rules(job: Job, corpus: Corpus, findings: Findings) -> None:
 
 def _example(view: View, at: int) -> str:
     (origin,) = view.origins([at])
-    return f"{origin['source']} row {origin['line']}: {clipped(view.text(at, Text.PROBLEM), 120)}"
+    return f"{origin['source']} row {origin['line']}: {clipped(view.excerpt(at, Text.PROBLEM), 120)}"
 
 
 def _mend(files: Sequence[str], evals: Sequence[str], inspector: Inspector) -> str:

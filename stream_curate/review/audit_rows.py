@@ -1,5 +1,7 @@
 """The checks of `audit` that look at one file or one row at a time."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -95,9 +97,9 @@ class Inspector:
                 continue
             try:
                 record = msgspec.json.decode(batch.raw(at))
-            except (ValueError, msgspec.MsgspecError) as error:
+            except (ValueError, msgspec.MsgspecError):  # NaN, which loads, or a lone surrogate, which does not.
                 record = judge(batch.raw(at), self._limit)
-                if "surrogate" in str(error) or "escape" in str(error) or "truncated" in str(error):
+                if re.search("[\ud800-\udfff]", json.dumps(record, ensure_ascii=False, default=str)):
                     batch.faults[at] = "a string holds a lone surrogate"
             for key, value in record.items():
                 self._see_json_type(key, value, place)

@@ -55,14 +55,14 @@ class RowChecks:
             if not file.schema_arrow.equals(SCHEMA):
                 self._findings.add("schema", "the columns or their types are not those of a result", name)
                 return False
-            with Lane(depth=2) as to_mirror:
+            with Lane(8 * _BATCH) as to_mirror:
                 for batch in tables(file, range(file.num_row_groups), size=_BATCH):
                     batch.validate(full=True)
                     if not (rows := self._rows_of(batch)):
                         self._findings.add("schema", "a row has a null, or a constant that is wrong", name)
                         return False
                     if mirror_path:
-                        to_mirror.run(self._check_mirror, batch, rows, mirror, self.count)
+                        to_mirror.run(self._check_mirror, batch, rows, mirror, self.count, size=batch.nbytes)
                     self._check_order(rows)
                     hashes = b"".join(map(xxh3_128_digest, rows.problems.view(pa.binary()).to_pylist()))
                     self._problems.add(table(key=np.frombuffer(hashes, "S16"), row=self.count + np.arange(len(rows))))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import msgspec
 from isal.isal_zlib import crc32
 
+from stream_curate import allocators
 from stream_curate.disk import ScratchFile
 from stream_curate.errors import DamagedScratchError
 from stream_curate.options import Options
@@ -97,3 +98,4 @@ def unload() -> None:
     """Give back this process's memory for screening, once the scan is over."""
     _finder.cache_clear()
     _limit.cache_clear()
+    allocators.release()

@@ -11,7 +11,7 @@ from stream_curate.engine.records import Text, Texts
 from stream_curate.ids import id_text
 from stream_curate.presets import PLACEHOLDER, Preset
 from stream_curate.rules import Reason, cause_of
-from stream_curate.write.tally import RIVAL_ANSWERS, Sample, Tally
+from stream_curate.write.tally import RIVAL_ANSWERS, SAMPLE_LENGTH, Sample, Tally
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,13 @@ class View:
     window: Window
     texts: Texts
 
-    def text(self, at: int, text: Text) -> str:
+    def text(self, at: int, text: Text, most: int | None = None) -> str:
         place, offsets = self.texts.first[at] + text, self.texts.offsets
-        return str(self.texts.data.data[offsets[place] : offsets[place + 1]], "utf-8")
+        return str(self.texts.data.data[offsets[place] : offsets[place + 1]][:most], "utf-8", "ignore")
+
+    def excerpt(self, at: int, text: Text) -> str:
+        """Longer than a sample shows, so that cutting it there marks it as cut."""
+        return self.text(at, text, 8 * SAMPLE_LENGTH)
 
     def origins(self, positions: NDArray[np.intp] | list[int]) -> list[Sample]:
         rows = self.window.rows.take(positions)
@@ -62,7 +66,7 @@ def observe(tally: Tally, view: View, style: Preset) -> None:
         sizes = rows["sizes"][kept, Text.PROBLEM] * style.template.count(PLACEHOLDER) + len(style.prompt("").encode())
         tally.prompt_sizes.update(dict(enumerate(np.bincount(np.frexp(sizes - 1)[1]).tolist())))
     for at in kept[: tally.room_for("row")].tolist():
-        row = {"prompt": style.prompt(view.text(at, Text.PROBLEM)), "answer": view.text(at, Text.ANSWER)}
+        row = {"prompt": style.prompt(view.excerpt(at, Text.PROBLEM)), "answer": view.excerpt(at, Text.ANSWER)}
         tally.keep_sample("row", {**view.origins([at])[0], **row})
 
 
@@ -77,5 +81,5 @@ def _observe_copies(tally: Tally, view: View) -> None:
             members = copies[prefixes == np.frombuffer(group.problem.ljust(16, b"\0"), np.uint64)[0]]
             firsts = np.sort(np.unique(rows["answer"][members], return_index=True)[1]) if len(members) else members
             for at in members[firsts[: 2 * RIVAL_ANSWERS]].tolist():
-                copy = {**view.origins([at])[0], "answer": view.text(at, Text.ANSWER)}
-                tally.see_copy(group.problem, view.text(at, Text.PROBLEM), int(rows["answer"][at]), copy)
+                copy = {**view.origins([at])[0], "answer": view.excerpt(at, Text.ANSWER)}
+                tally.see_copy(group.problem, view.excerpt(at, Text.PROBLEM), int(rows["answer"][at]), copy)

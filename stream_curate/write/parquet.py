@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+from pyarrow._parquet import ParquetWriter  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.disk import Sink
 from stream_curate.presets import PLACEHOLDER, Preset
@@ -23,9 +23,12 @@ class ParquetSink:
     def __init__(self, sink: Sink, style: Preset) -> None:
         self._style = style
         self._buffer = pa.BufferedOutputStream(pa.PythonFile(sink, mode="w"), MIB // 4)  # Each write takes the GIL.
-        self._writer = pq.ParquetWriter(
+        self._writer = ParquetWriter(
             self._buffer,
             SCHEMA,
+            version="2.6",
+            data_page_version="1.0",
+            writer_engine_version="V2",
             compression="zstd",
             compression_level=1,
             use_dictionary=CONSTANT_COLUMNS,
@@ -42,10 +45,11 @@ class ParquetSink:
         sizes += len(style.prompt("")) + len(style.data_source) + _ROW_OVERHEAD
         ends = np.cumsum(sizes + sizes_of(rows.answers) + sizes_of(rows.solutions) + sizes_of(rows.ids))
         start, before = 0, -self._size
-        while (stop := int(ends.searchsorted(before + _ROW_GROUP)) + 1) <= len(rows):
-            self._waiting.append(rows[start:stop])
+        while (stop := int(ends.searchsorted(before + _ROW_GROUP, "right"))) < len(rows):
+            stop = max(stop, start + (not self._waiting))  # A row that is larger still has a group to itself.
+            self._waiting += [rows[start:stop]] if stop > start else []
             self._write_group()
-            start, before = stop, int(ends[stop - 1])
+            start, before = stop, int(ends[stop - 1]) if stop else 0
         if start < len(rows):
             self._waiting.append(rows[start:])
         self._size = int(ends[-1]) - before
@@ -66,4 +70,3 @@ class ParquetSink:
     def __exit__(self, *_: object) -> None:
         with suppress(Exception):  # After a failure the file is of no use, and closing it may fail again.
             self._writer.close()
-        self._writer.is_open = False

@@ -36,6 +36,10 @@ class Kept:
     def __len__(self) -> int:
         return len(self.problems)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in vars(self).values())
+
     def __getitem__(self, rows: slice) -> "Kept":
         return Kept(*(column[rows] for column in vars(self).values()))
 

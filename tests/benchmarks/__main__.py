@@ -1,6 +1,7 @@
 """Benchmarks. Each prints a Markdown table. Run nothing else meanwhile."""
 
 import argparse
+import compileall
 import importlib
 import sys
 import tempfile
@@ -25,6 +26,7 @@ parser.add_argument("--seed", type=int, default=7)
 parser.add_argument("--polars-only", action="store_true", help="leave out DuckDB")
 parser.add_argument("--work", type=Path, help="keep the inputs here for next time; 25 GB, or 60 GB for `scale`")
 arguments = parser.parse_args()
+compileall.compile_dir(Path(__file__).parents[2] / "stream_curate", quiet=1)  # As pip has for the peers.
 
 with nullcontext(arguments.work) if arguments.work else tempfile.TemporaryDirectory(dir="/var/tmp") as work:
     Path(work).mkdir(parents=True, exist_ok=True)

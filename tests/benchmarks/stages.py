@@ -55,7 +55,7 @@ def stages(work, arguments):
             owner = getattr(owner, name)
         setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
     plan = budget.plan
-    budget.plan = lambda *given: replace(plan(*given), workers=1, lane_depth=0)
+    budget.plan = lambda *given: replace(plan(*given), workers=1, lane_bytes=0)
 
     rounds = []
     for _ in range(arguments.repeats):
