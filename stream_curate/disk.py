@@ -41,7 +41,6 @@ class NewFile:
         self.path = os.fspath(path)
         self.size = 0
         self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
-        self.closed = False
 
     def write(self, data: Buffer) -> None:
         rest = memoryview(data).cast("B")
@@ -51,10 +50,10 @@ class NewFile:
                 rest = rest[os.write(self._descriptor, rest) :]
 
     def close(self) -> None:
-        if not self.closed:
-            self.closed = True
+        descriptor, self._descriptor = self._descriptor, -1
+        if descriptor >= 0:
             with naming(self.path):
-                os.close(self._descriptor)
+                os.close(descriptor)
 
     def __enter__(self) -> Self:
         return self

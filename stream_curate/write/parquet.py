@@ -1,6 +1,6 @@
 """The parquet file of one shard."""
 
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -17,12 +17,30 @@ _ROW_GROUP = 4 * MIB
 _ROW_OVERHEAD = 48
 
 
+@dataclass
+class _Outlet:
+    """Arrow writes again when it disposes of a writer that failed, and prints what goes wrong then. Cut it off."""
+
+    sink: Sink | None
+    closed: bool = False
+
+    def write(self, data: bytes) -> None:
+        if self.sink:
+            self.sink.write(data)
+
+    def flush(self) -> None:
+        pass
+
+    close = flush
+
+
 class ParquetSink:
     """Cuts row groups by the rows' own bytes, and writes each in one piece, so that batch sizes leave no trace."""
 
     def __init__(self, sink: Sink, style: Preset) -> None:
         self._style = style
-        self._buffer = pa.BufferedOutputStream(pa.PythonFile(sink, mode="w"), MIB // 4)  # Each write takes the GIL.
+        self._outlet = _Outlet(sink)
+        self._buffer = pa.BufferedOutputStream(pa.PythonFile(self._outlet, mode="w"), MIB // 4)  # Writes take the GIL.
         self._writer = ParquetWriter(
             self._buffer,
             SCHEMA,
@@ -58,7 +76,7 @@ class ParquetSink:
         if self._waiting:
             self._write_group()
         self._writer.close()
-        self._buffer.detach()
+        self._buffer.flush()
 
     def _write_group(self) -> None:
         rows, self._waiting = Kept.joined(self._waiting), []
@@ -68,5 +86,4 @@ class ParquetSink:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with suppress(Exception):  # After a failure the file is of no use, and closing it may fail again.
-            self._writer.close()
+        self._outlet.sink = None

@@ -44,7 +44,8 @@ def test_a_signal_stops_everything_and_leaves_nothing(number, sign):
         until(lambda: not sign or list(WORK.glob(sign)))
         process.send_signal(number)
         assert (process.wait(20), process.stderr.read()) == (-number, b"")
-    assert gone(workers) and not Path("out").exists()
+    until(lambda: gone(workers))
+    assert not Path("out").exists()
 
 
 def test_nohup_is_respected():

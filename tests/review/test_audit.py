@@ -1,5 +1,6 @@
 import json
 import shlex
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,7 +21,8 @@ def row(problem="Other?", label="1", data_source=DATA_SOURCE, instruction=INSTRU
 def audit(*arguments):
     findings = json.loads(run("audit", *arguments, "--json", status=3).stdout)["findings"]
     assert all(finding["example"] for finding in findings)
-    return {finding["check"]: finding["count"] for finding in findings}, shlex.split(findings[0]["mend"])[1:]
+    counts = sum((Counter({finding["check"]: finding["count"]}) for finding in findings), Counter())
+    return counts, shlex.split(findings[0]["mend"])[1:]
 
 
 def test_our_own_output_passes():
