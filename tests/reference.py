@@ -28,6 +28,11 @@ def depth(text):
     return deepest
 
 
+def is_blank(line, limit=4 * 2**20):
+    line = line.removeprefix(BOM).removesuffix(b"\r")
+    return len(line) <= limit and not line.strip()
+
+
 def read_record(line, limit=4 * 2**20):
     """(key, id, problem, answer, solution), or None for a malformed line."""
     line = line.removeprefix(BOM).removesuffix(b"\r")
@@ -50,7 +55,7 @@ def curate(shards, blocked_ids=(), keep_blocklisted_copies=False):
     rejects, groups, blocked_problems = {}, defaultdict(list), set()
     lines = [((name, n), line) for name, data in shards.items() for n, line in enumerate(data.split(b"\n"), 1)]
     for position, (place, line) in enumerate(lines):
-        if not line.removeprefix(BOM).strip():
+        if is_blank(line):
             continue
         if (record := read_record(line)) is None:
             rejects[place] = "malformed", None

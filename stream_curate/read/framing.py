@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stream_curate.errors import CurateError
 from stream_curate.read.streams import BOM, Chunks
 
-_SLACK = len(BOM + b"\r\n")
+_SLACK = len(BOM + b"\r") + 1
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
@@ -37,7 +37,7 @@ def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
         if rest := chunk[end : end + room]:
             unfinished.append(rest)
             room -= len(rest)
-    if (last := finished(b"\n")).strip() or not room:
+    if not is_blank(last := finished(b"\n"), limit):
         yield last
 
 
@@ -53,7 +53,8 @@ def record_of(line: bytes) -> bytes:
 
 def is_blank(line: bytes, limit: int) -> bool:
     """An oversized line never is: what was cut from it may have been a record."""
-    return len(line) <= limit + _SLACK and not line.removeprefix(BOM).strip()
+    record = record_of(line)
+    return len(record) <= limit and not record.strip()
 
 
 class Structure:

@@ -1,0 +1,137 @@
+"""Each target takes any bytes, and raises only where the product is wrong."""
+
+import gzip
+import json
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from stream_curate import CurateError
+from stream_curate.ids import id_keys, id_text
+from stream_curate.options import Options
+from stream_curate.read.blocklists import read_blocklist
+from stream_curate.read.fields import Fields, extract
+from stream_curate.read.framing import array_as_lines, line_blocks
+from stream_curate.read.jsonl import decode_block
+from stream_curate.read.pieces import Container, Cutter, Piece
+from stream_curate.read.sources import locate
+from tests import reference
+from tests.read.test_containers import parquet
+from tests.support import jsonl, record, records
+
+LIMIT = 700
+STRICT = Fields.of(Options(max_record_size=LIMIT))
+LENIENT = Fields.of(
+    Options(problem_field="a.b,problem", answer_field="answer,a.0", coerce_answers=True, optional_solution=True)
+)
+
+
+def chunked(data):
+    """The first byte chooses the size of the chunks."""
+    size, data = data[0] + 1 if data else 1, data[1:]
+    return data, (data[start : start + size] for start in range(0, len(data), size))
+
+
+def as_records(batch):
+    found = extract(batch, STRICT)
+    ids = map(id_text, found.keys.tolist(), found.widths.tolist())
+    rows = zip(ids, found.problems, found.answers, found.solutions, strict=True)
+    return [None if at in batch.faults else tuple(text.decode() for text in row) for at, row in enumerate(rows)]
+
+
+def lines(data):
+    data, chunks = chunked(data)
+    got, before = {}, 0
+    for block in line_blocks(chunks, LIMIT):
+        batch = decode_block(block, ("id", "problem", "answer", "solution"), LIMIT)
+        got |= dict(zip((before + batch.lines).tolist(), as_records(batch) if len(batch) else [], strict=True))
+        before += batch.span
+    expected = {
+        number: (found := reference.read_record(line, LIMIT)) and found[1:]
+        for number, line in enumerate(data.split(b"\n"), 1)
+        if not reference.is_blank(line, LIMIT)
+    }
+    assert got == expected
+
+
+def arrays(data):
+    data, chunks = chunked(data)
+    if len(data) > LIMIT or not data.startswith(b"["):
+        return
+    try:
+        piece = Piece(0, "", Container.ARRAY)
+        blocks = line_blocks(array_as_lines(chunks, ""), LIMIT)
+        got = [row for block in blocks for row in as_records(piece.decode(block, STRICT.paths, LIMIT, 0))]
+    except CurateError:
+        got = "damaged"
+    try:
+        text, elements = data.decode(), []
+    except UnicodeError:  # Spoils an element or the array, depending on where it is.
+        return
+    try:
+        while text := text.lstrip(" \t\r\n\ufeff"):
+            values, end = json.JSONDecoder().raw_decode(text)
+            elements, text = elements + values, text[end:]
+    except (ValueError, TypeError):
+        assert got == "damaged" or None in got  # An element over a limit is malformed, and is not parsed.
+        assert got == "damaged" or data.count(b"[") + data.count(b"{") > 200
+        return
+    expected = [(found := reference.read_record(json.dumps(value).encode())) and found[1:] for value in elements]
+    assert got == expected or reference.depth(data.decode()) > 200
+
+
+def ids(data):
+    try:
+        values = json.loads(b"[" + data + b"]")
+    except (ValueError, RecursionError):
+        return
+    expected = [None if isinstance(v, str) and not _encodable(v) else reference.read_id(v) for v in values]
+    faults = {}
+    keys, widths = id_keys(values, faults)
+    usable = [at for at, found in enumerate(expected) if found]
+    assert usable == [at for at in range(len(values)) if at not in faults]
+    assert [id_text(keys[at], int(widths[at])).decode() for at in usable] == [expected[at][1] for at in usable]
+    assert sorted(usable, key=keys.__getitem__) == sorted(usable, key=lambda at: expected[at][0])
+
+
+def _encodable(text):
+    return not any("\ud800" <= char <= "\udfff" for char in text)
+
+
+def files(data):
+    """As an input and as a blocklist: read, or refused with a message."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "input")
+        path.write_bytes(data)
+        cutter = Cutter(Path(folder), 300, 2**24, LIMIT, fields=LENIENT)
+        with suppress(CurateError):
+            for piece in cutter.cut(locate(str(path))):
+                for batch in piece.batches(LENIENT.paths, LIMIT):
+                    if len(batch):
+                        extract(batch, LENIENT)
+                        list(map(batch.raw, batch.faults))
+        with suppress(CurateError):
+            list(read_blocklist(locate(str(path)), cutter, STRICT))
+
+
+_ROWS = [record(1, ' "a" \\frac{1}{2}\n'), record("007", "é😀", extra=[1.5, {"a": None}]), record(2.0, answer=[3])]
+_ODD = b'{"id":-0,"problem":"\\ud83d\\ude00","answer":"","solution":"","x":NaN}\r\n\xef\xbb\xbf \n'
+_DEEP = jsonl([record(1, x=json.loads("[" * 199 + "]" * 199))])
+SEEDS = {
+    lines: [
+        b"\x10" + jsonl(_ROWS) + _ODD,
+        b"\xff" + _DEEP,
+        b"\x40" + jsonl([record(1, "x" * 645)]) + b" " * 702 + b"\n",
+    ],
+    arrays: [b"\x03" + json.dumps(_ROWS, indent=1).encode() + b"[ ]", b"\x00[" + _ODD[:-5] + b",1]"],
+    ids: [b'1, 7.0, "007", "-0", " a\\u0000", 9223372036854775807, "-9223372036854775809", 1e3, null', b"1, null, -5"],
+    files: [
+        jsonl([*_ROWS, {"a": {"b": [{"role": "user", "content": "x"}]}}]),
+        json.dumps({"ids": _ROWS}, indent=1).encode("utf-16"),
+        gzip.compress(json.dumps(_ROWS).encode(), mtime=0),
+        parquet(records(3), compression="none"),
+        b'why,id\n"a",7.0\n',
+        b"# ids\n1 # why\n7.0e+00\n",
+        b'[1, "a", {"id": 2.0}]',
+    ],
+}
