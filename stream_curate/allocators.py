@@ -1,5 +1,6 @@
 """How memory is got and returned. Only the processes that are ours are tuned, not a program that calls `curate`."""
 
+import gc
 import os
 import sys
 from functools import cache
@@ -27,6 +28,7 @@ def prefer_system_pool() -> None:
 def tune() -> None:
     """Call before numpy and pyarrow are imported: they read the environment as they load."""
     prefer_system_pool()
+    gc.set_threshold(50_000)  # Batches make many objects and no cycles.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # We multiply no matrices, and its idle threads spin.
     os.environ["NUMPY_MADVISE_HUGEPAGE"] = "0"
     if glibc := _glibc():  # Reuse freed buffers, instead of faulting in new pages for each batch.

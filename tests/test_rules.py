@@ -91,6 +91,11 @@ def test_one_object_on_two_lines_is_two_malformed_records():
     assert curated(lines).reasons == {2: "malformed", 3: "malformed"}
 
 
+def test_two_objects_on_a_line_do_not_make_up_for_one_on_two_lines():
+    split = [b'{"id": 1, "problem": "p", "answer": "1", "solution": "", "x": {}', b', "y": {}}']
+    assert curated([GOOD, jsonl([record(2)]).strip() * 2, *split]).reasons == dict.fromkeys([2, 3, 4], "malformed")
+
+
 def test_blank_lines_are_no_records_but_count_as_lines():
     result = build([b"", b" \t\r", b"\xef\xbb\xbf", GOOD, b"\xef\xbb\xbf" + jsonl([record(1, answer="")]).strip()])
     assert (result.manifest["counts"]["read"], result.reasons) == (2, {5: "invalid_answer"})

@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from stream_curate import allocators
@@ -39,7 +40,9 @@ def main() -> NoReturn:
         signal.signal(stopped.args[0], signal.SIG_DFL)
         signal.raise_signal(stopped.args[0])
         status = 128 + stopped.args[0]  # The first process of a container is not ended by its own signal.
-    sys.exit(status)
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)  # All is closed and synced. Unloading pyarrow would add a twentieth to a small run.
 
 
 def _stop(number: int, _: object) -> NoReturn:

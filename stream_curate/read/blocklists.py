@@ -17,7 +17,7 @@ from stream_curate.read import sniff
 from stream_curate.read.batch import FieldPath, descend
 from stream_curate.read.fields import Fields, usual_paths
 from stream_curate.read.framing import line_blocks, lines_of, record_of
-from stream_curate.read.jsonl import judge
+from stream_curate.read.judge import judge
 from stream_curate.read.pieces import Cutter
 from stream_curate.read.sources import Source
 from stream_curate.read.streams import BOM, ChunkFile, Chunks, open_content, read_chunks
@@ -192,6 +192,8 @@ def _from_text(lines: Iterator[str], fields: Fields) -> Iterator[Any]:
         for text in chain([first], entries):
             if text.isascii() and text.isdigit() and len(text) < 19:
                 yield int(text)
+            elif text.startswith(("```", "//", "/*")):
+                raise _UnclearError("it has a Markdown code fence, or a comment that does not start with #")
             elif _SEVERAL.fullmatch(text.partition("#")[0].strip()) or _JSON.match(text):
                 raise _UnclearError(f"the line {clipped(text, 60)!r} seems to hold more than an id")
             else:

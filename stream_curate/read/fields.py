@@ -17,7 +17,7 @@ from stream_curate.ids import Keys, id_keys, integer_keys
 from stream_curate.options import Options
 from stream_curate.presets import Wrappers, unwrap, wrappers
 from stream_curate.read.batch import Batch, FieldPath
-from stream_curate.read.jsonl import judge, too_large
+from stream_curate.read.judge import judge, too_large
 from stream_curate.rules import MalformedError, Number, kind_of, sweep
 from stream_curate.units import as_typed
 

@@ -17,7 +17,8 @@ from stream_curate.read.advice import Probation
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import array_as_lines, is_blank, line_blocks, lines_of
-from stream_curate.read.jsonl import NOT_JSON, decode_block, start_of_oversized
+from stream_curate.read.jsonl import decode_block
+from stream_curate.read.judge import NOT_JSON, start_of_oversized
 from stream_curate.read.sources import Source, Stamp, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
 

@@ -22,6 +22,7 @@ _SIGNATURES = (
     (rb"\x00[ -~]\x00[\t-~]", "UTF-16 without a byte-order mark. Give --encoding utf-16-be."),
 )
 _OBJECT_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{[ \t]*"[^\r\n]*\}[ \t\r]*$', re.MULTILINE)
+_PREFACE = re.compile(rb"((#|//|/\*|```).*\n\s*)+")
 _MARKUP = re.compile(rb"(?i)<(!doctype|html|head|body|\?xml|!--)")
 
 
@@ -51,6 +52,8 @@ def refuse_other_layouts(head: bytes, name: str) -> None:
     first, _, rest = start.partition(b"\n")
     if re.search(rb'\}[ \t]*\r+\{[ \t]*"', first):
         raise CurateError(f"{name} has old Mac line ends (CR alone). Pipe it through `tr '\\r' '\\n'`.")
+    if (preface := _PREFACE.match(start)) and is_array(start[preface.end() :]):
+        raise CurateError(f"{name} is a JSON array behind a comment or a Markdown code fence. Remove those lines.")
     if first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b",")) and _runs_on(start, len(first)):
         refuse_wrapped(start, name)
         raise CurateError(f"{name} holds pretty-printed JSON objects, not one a line. Pipe it through `jq -c .`.")

@@ -14,7 +14,7 @@ from stream_curate.presets import unwrap
 from stream_curate.read import parquet
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import Fields, user_message
-from stream_curate.read.jsonl import judge
+from stream_curate.read.judge import judge
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.review.findings import Findings
 from stream_curate.rules import Number, cause_of, kind_of

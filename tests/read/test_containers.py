@@ -164,9 +164,10 @@ def archive(kind):
         (json.dumps({"data": records(100_000)}), "wrapped"),
         (json.dumps({"data": records(3)}, indent=2), "wrapped"),
         (b'{"data": [\n' + jsonl(records(3)).strip().replace(b"\n", b",\n") + b"\n]}", "wrapped"),
+        (f"```json\n{json.dumps(records(3), indent=1)}\n```", "behind a comment or a Markdown code fence"),
         (text(records(3)).encode("utf-16-le"), "--encoding utf-16-le"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_other_files_are_named_even_beside_a_good_one(content, message):
     with pytest.raises(CurateError, match=f"^odd .*{message}"):

@@ -50,6 +50,7 @@ def test_blocklist_forms(content, pack):
     [
         "3,7\n",
         "3 7\n",
+        "```\n3\n```\n",
         "3\n5,7\n",
         "3,why\n7,why\n",
         "a,\nb,\n",
