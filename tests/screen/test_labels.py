@@ -6,7 +6,7 @@ import sys
 import pyarrow as pa
 import pytest
 
-from stream_curate.screen import labels
+from stream_curate.screen import escapes, label_markup, label_numbers, labels
 from stream_curate.screen.labels import Doubt, decayed_escapes, doubtful_labels
 from stream_curate.screen.scorers import Scorer
 from tests.shared import ROOT, SHARED, needs_shared
@@ -148,8 +148,8 @@ def test_honest_white_space_is_not_flagged(problem):
 
 @pytest.mark.parametrize("piece", [7, 1 << 18])
 def test_the_sieve_loses_no_command(piece, monkeypatch):
-    monkeypatch.setattr(labels, "_SIEVE_BYTES", piece)
-    problems = strings([f"${decayed}" for decayed in labels._DECAYED])
+    monkeypatch.setattr(escapes, "_SIEVE_BYTES", piece)
+    problems = strings([f"${decayed}" for decayed in escapes._DECAYED])
     assert [doubt.position for doubt in decayed_escapes(problems)] == list(range(len(problems)))
 
 
@@ -157,8 +157,8 @@ def test_positions_count_from_the_start_of_a_slice():
     answers = strings(["025", "1", "025", "$2$", "025"])[1:4]
     problems = strings(["\frac", "a\f", "rac", "\frac \frac", "\frac"])[1:4]
     assert doubtful_labels(answers, Scorer.BOXED, problems) == [
-        Doubt(1, "unrewardable_label", labels.LEADING_ZERO, "25"),
-        Doubt(2, "unrewardable_label", labels.DELIMITERS, "2"),
+        Doubt(1, "unrewardable_label", label_numbers.LEADING_ZERO, "25"),
+        Doubt(2, "unrewardable_label", label_markup.DELIMITERS, "2"),
     ]
     assert [doubt.position for doubt in decayed_escapes(problems)] == [2]
     assert doubtful_labels(answers[:0], Scorer.BOXED, problems[:0]) == decayed_escapes(problems[:0]) == []
