@@ -1,30 +1,23 @@
 """Will verl load these files together, and score them?"""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import msgspec
-import numpy as np
-
-from stream_curate.engine.corpus import Corpus
-from stream_curate.engine.emit import views
 from stream_curate.engine.first_pass import build_index, scan_pieces
-from stream_curate.engine.job import Job
-from stream_curate.engine.merge import span_from
-from stream_curate.engine.records import Text, TextReader
 from stream_curate.engine.session import prepare
 from stream_curate.engine.tasks import Tasks
+from stream_curate.errors import CurateError, DamagedScratchError
 from stream_curate.options import Options
-from stream_curate.read.advice import suggest_options
 from stream_curate.read.fields import Fields
-from stream_curate.read.pieces import Piece
-from stream_curate.read.sources import find_sources, locate
-from stream_curate.review.audit_rows import Inspector
-from stream_curate.review.findings import Finding, Findings, review_scratch
-from stream_curate.rules import Reason
-from stream_curate.units import clipped
-from stream_curate.write.observe import View
+from stream_curate.read.pieces import Cutter, Piece
+from stream_curate.read.sources import Source, find_lists, find_sources
+from stream_curate.review.audit_faults import AuditFinding, Faults
+from stream_curate.review.audit_loading import Loader
+from stream_curate.review.audit_mends import Mender
+from stream_curate.review.audit_rows import Inspector, Profile
+from stream_curate.review.audit_rules import LenientPiece, apply_rules
+from stream_curate.review.audit_types import Schemas
+from stream_curate.review.findings import review_scratch
 
 CHECKS = (
     "unreadable",
@@ -37,24 +30,20 @@ CHECKS = (
     "duplicates",
     "conflicts",
     "leaks",
+    "unchecked",
 )
 
-_BY_REASON = {
-    Reason.INVALID_ANSWER: ("labels", "the label is empty"),
-    Reason.DUPLICATE: ("duplicates", "an earlier row has the same problem and label"),
-    Reason.CONFLICTING_ANSWER: ("conflicts", "copies of the problem have different labels"),
-}
+_REPLACE = "Replace the file, or leave it out."
 
 
 @dataclass(frozen=True)
 class Audit:
     rows: int
-    findings: list[Finding]
-    mend: str  # One command mends all that can be mended.
+    findings: list[AuditFinding]
 
 
 def audit(
-    files: Sequence[str], evals: Sequence[str], memory: int | str = Options.memory, scratch: str | None = None
+    files: Sequence[str], evals: Sequence[str] = (), memory: int | str = Options.memory, scratch: str | None = None
 ) -> Audit:
     options = Options(
         problem_field="prompt",
@@ -66,47 +55,53 @@ def audit(
         memory=memory,
         workers=1,
     )
-    fields, findings = Fields.of(options), Findings()
-    eval_sources = [locate(path) for path in options.evals]
+    fields = Fields.of(options)
+    eval_sources = find_lists(options.evals)
     sources = find_sources(files, eval_sources)
-    inspector = Inspector(findings, fields)
+    survey = _Survey(fields)
     with review_scratch(scratch) as work:
         job, cutter = prepare(options, fields, sources, eval_sources, work)
         job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
         cutter.fields = None  # Rows that cannot be used are findings here, and no reason to stop.
-
-        def inspected() -> Iterator[Piece]:
-            for number, source in enumerate(sources):
-                yield from inspector.inspect(source.name, cutter.cut(source, number))
-
-        corpus = build_index(Tasks(), job, scan_pieces(Tasks(), job, inspected()), sources)
-        _apply_rules(job, corpus, findings)
-    inspector.finish()
-    return Audit(inspector.rows, findings.listed(CHECKS), _mend(files, evals, inspector))
+        corpus = build_index(Tasks(), job, scan_pieces(Tasks(), job, survey.pieces(sources, cutter)), sources)
+        apply_rules(job, corpus, survey.faults)
+    mender = Mender(files, options.evals, survey.profiles, survey.schemas)
+    rows = sum(profile.rows for profile in survey.profiles.values())
+    return Audit(rows, mender.mended(survey.faults.listed(CHECKS), survey.faults))
 
 
-def _apply_rules(job: Job, corpus: Corpus, findings: Findings) -> None:
-    for view in views(job, corpus, span_from(corpus.records), TextReader(corpus.records)):
-        rows = view.window.rows
-        for reason, (check, detail) in _BY_REASON.items():
-            found = np.flatnonzero(rows["reason"] == reason)
-            for at in found[:1].tolist():
-                findings.add(check, detail, _example(view, at), len(found))
-        # Nothing is being removed here, so a leak counts even where it is also a duplicate.
-        for at in np.flatnonzero(view.window.own_reasons == Reason.CONTAMINATED).tolist():
-            match = msgspec.json.decode(view.text(at, Text.NOTE))
-            findings.add(
-                "leaks", f"the problem is in {match['file']}", f"its row {match['row']} is {_example(view, at)}"
-            )
+class _Survey:
+    """Looks at each piece on its way to the scan."""
 
+    def __init__(self, fields: Fields) -> None:
+        self.faults, self.schemas = Faults(), Schemas()
+        self.profiles: dict[str, Profile] = {}
+        self._inspector, self._limit = Inspector(self.faults, fields.wrappers), fields.limit
 
-def _example(view: View, at: int) -> str:
-    (origin,) = view.origins([at])
-    return f"{origin['source']} row {origin['line']}: {clipped(view.excerpt(at, Text.PROBLEM), 120)}"
+    def pieces(self, sources: Sequence[Source], cutter: Cutter) -> Iterator[Piece]:
+        for number, source in enumerate(sources):
+            self.faults.file = source.name
+            yield from self._file(source, cutter.cut(source, number))
+        self.faults.file = None
+        self.schemas.report(self.faults)
+        self._inspector.finish()
 
-
-def _mend(files: Sequence[str], evals: Sequence[str], inspector: Inspector) -> str:
-    lenient = Options(number_records=True, optional_solution=True, coerce_answers=inspector.needs_coercion)
-    reading, _ = suggest_options(inspector.sample, Fields.of(lenient))
-    screening = [word for path in evals for word in ("--eval", path)]
-    return shlex.join(["stream-curate", "build", *files, *reading, *screening, "--repair-answers", "-o", "mended"])
+    def _file(self, source: Source, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        profile = self.profiles[source.name] = Profile(stops_build=source.size is None)
+        loader = Loader(source, self.faults, self._limit)
+        try:
+            for piece in pieces:
+                for batch, places in loader.read(piece):
+                    self._inspector.inspect(batch, places, profile)
+                yield LenientPiece(**vars(piece))
+        except DamagedScratchError:
+            raise
+        except CurateError as error:
+            profile.stops_build = True
+            detail = "a file is damaged or of another kind, and was not checked to its end"
+            self.faults.add_unmendable("unreadable", detail, str(error), _REPLACE)
+            return
+        if profile.rows:
+            self.schemas.add(source.name, loader.columns())
+        else:
+            self.faults.add_unmendable("unreadable", "a file with no rows does not load", source.name, _REPLACE)

@@ -1,83 +1,208 @@
+import gzip
 import json
 import shlex
 from collections import Counter
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from stream_curate import curate
+from stream_curate.cli.parser import parser_for
+from stream_curate.review import audit_loading
+from stream_curate.review.audit import audit
 from tests.read.test_containers import parquet
 from tests.read.test_lists import TRAIN
 from tests.reference import DATA_SOURCE, INSTRUCTION
 from tests.shared import SHARED, needs_shared
-from tests.support import curated, jsonl, records, run, write
+from tests.support import Result, curated, jsonl, records, run, write
 
 
-def row(problem="Other?", label="1", data_source=DATA_SOURCE, instruction=INSTRUCTION, **others):
-    prompt = [{"role": "user", "content": problem + instruction}]
+def row(problem="Other?", label="1", data_source=DATA_SOURCE, instruction=INSTRUCTION, before=(), **others):
+    prompt = [*before, {"role": "user", "content": problem + instruction}]
     return {"data_source": data_source, "prompt": prompt, "reward_model": {"ground_truth": label}, **others}
 
 
-def audit(*arguments):
-    findings = json.loads(run("audit", *arguments, "--json", status=3).stdout)["findings"]
-    assert all(finding["example"] for finding in findings)
-    counts = sum((Counter({finding["check"]: finding["count"]}) for finding in findings), Counter())
-    return counts, shlex.split(findings[0]["mend"])[1:]
+TURNS = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Yes?"}]
+NAMED = [{"role": "user", "content": "Who?" + INSTRUCTION, "name": "x"}]
+
+
+def findings(*files, evals=()):
+    return audit(list(map(str, files)), list(map(str, evals))).findings
+
+
+def counts(found):
+    assert all(finding.example and bool(finding.mend) != bool(finding.instead) for finding in found)
+    return sum((Counter({finding.check: finding.count}) for finding in found), Counter())
+
+
+def mended(finding):
+    options = vars(parser_for("build").parse_args(shlex.split(finding.mend)[2:]))
+    assert options["problem_field"] == "prompt"
+    options.pop("quiet", None)
+    output = options.pop("output")
+    curate(options.pop("inputs"), output, **options)
+    return Result(Path(output))
+
+
+def check(files, expected, evals=()):
+    """These are the findings, and their mends leave none."""
+    found = findings(*files, evals=evals)
+    assert counts(found) == expected
+    for finding in {finding.mend: finding for finding in found}.values():
+        assert not findings(mended(finding).folder / "data/deepscaler_curated.parquet", evals=evals)
 
 
 def test_our_own_output_passes():
     curated(records(5))
     assert "5 rows, 0 findings" in run("audit", "out/data/deepscaler_curated.parquet").stdout
-    assert audit("out/data")[0] == {"duplicates": 5}
+    assert counts(findings("out/data")) == {"duplicates": 5}
 
 
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
         ([row(data_source=None)], {"columns": 1}),
+        ([row(extra_info="{}")], {"columns": 1, "types": 1}),
         ([row(extra_info={"index": "0"})], {"types": 1}),
+        ([row(prompt=NAMED)], {"types": 1}),
         ([row(data_source="DeepScaleR")], {"data_source": 1}),
-        ([row(data_source="math_dapo", instruction=" End with Answer: N")], {"mixed_scorers": 1}),
+        ([row(data_source="math_dapo", instruction="")], {"mixed_scorers": 1, "prompt": 1}),
         ([row(instruction="")], {"prompt": 1}),
         ([row(instruction=INSTRUCTION.replace("{}", "{{}}"))], {"prompt": 1}),
+        ([row(), row(prompt=[{"role": "user", "content": None}])], {"prompt": 1, "unchecked": 1}),
         ([row(label=142.0)], {"labels": 1, "types": 1}),
-        ([row(label="$27$")], {"labels": 1}),
-        ([row(label=" ")], {"labels": 1}),
+        ([row(label="$27$", solution=[1])], {"labels": 1}),
+        ([row(), row(label=" ", before=TURNS)], {"labels": 1, "unchecked": 1}),
         ([row(), row(), row()], {"duplicates": 2}),
+        ([row(before=TURNS)] * 30, {"duplicates": 29}),
         ([row(), row(label="2")], {"conflicts": 2}),
+        ([row(before=TURNS), row(label="2", before=TURNS)], {"conflicts": 2}),
         ([row(TRAIN, "60")], {"leaks": 1}),
+        ([row(TRAIN, "60", before=TURNS)], {"leaks": 1}),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else "",
 )
 @pytest.mark.parametrize("pack", [parquet, jsonl])
 def test_each_finding_and_its_mend(rows, expected, pack):
-    good, bench = (
-        write("a.parquet", parquet([row("Sound?", extra_info={"index": 0})])),
-        write("bench", [{"problem": TRAIN}]),
-    )
-    found, mend = audit(good, write("b", pack(rows)), "--eval", bench)
-    assert found == expected
-    if pack is parquet:
-        run(*mend)
-        run("audit", "mended/data/deepscaler_curated.parquet", "--eval", bench)
+    good = write("a.parquet", parquet([row("Sound?", extra_info={"index": 0})]))
+    write("benchmarks/one", [{"problem": TRAIN}])
+    check([good, write(f"b.{pack.__name__}", pack(rows))], expected, ["benchmarks"])
 
 
-def test_files_that_do_not_load():
-    table = pa.Table.from_pylist([row()])
-    pq.write_table(table, "plain")
-    pq.write_table(table[:0], "empty")
-    pq.write_table(
-        pa.Table.from_pylist([row("Large?")], table.schema.set(0, pa.field("data_source", pa.large_string()))), "large"
-    )
-    assert audit("empty")[0] == {"unreadable": 1}
-    assert audit("plain", "large")[0] == {"types": 1}
-    assert audit(write("lines", [row(), b"{", row("Odd?", note="\ud800")]))[0] == {"unreadable": 2}
-    assert "\x1b" not in run("audit", write("lines", [row(label="$\x1b[2J$")]), status=3).stdout
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.ndjson", jsonl([row()])),
+        ("a.parquet", jsonl([row()])),
+        ("a.jsonl", parquet([row()])),
+        ("a.parquet", gzip.compress(parquet([row()]))),
+        ("a.jsonl", jsonl([row()]).decode().encode("utf-16")),
+        ("a.jsonl", jsonl([row("First?")]) + b"\xef\xbb\xbf" + jsonl([row()])),
+        ("a.jsonl", jsonl([row(a=1, b=2)]).replace(b'"b"', b'"a"')),
+        ("a.jsonl", jsonl([row(hash=2**70)])),
+        ("a.jsonl", jsonl([row(note="\ud800")])),
+    ],
+    ids=range(9),
+)
+def test_files_that_only_we_can_read(name, content):
+    check([write(name, content)], {"unreadable": 1})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "faults"),
+    [
+        ([1, 0.5], [0.5], 0),
+        ([1, 0.5], [1], 1),
+        ([2**63], [1], 1),
+        (["2024-01-01"], ["x"], 1),
+        (["2024-01-01", "x"], ["2024-13-01"], 0),
+        ([{"a": 1}], [{"b": 1}], 0),
+        ([{"a": 1}, {"b": 1}], [{"a": 1}], 1),
+        ([[]], [[{"a": 1}]], 0),
+        ([[{"a": None}]], [[{"a": 1}]], 1),
+    ],
+)
+def test_each_json_file_gets_its_own_types(first, second, faults):
+    files = [
+        write(f"{name}.jsonl", [row(f"{name} {at}?", w=value) for at, value in enumerate(values)])
+        for name, values in (("a", first), ("b", second))
+    ]
+    assert counts(findings(*files)) == Counter(types=faults)
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "faults"),
+    [
+        ({}, {"w": 1}, 1),
+        ({"w": None}, {"w": "x"}, 1),
+        ({"w": {"a": 1}}, {"w": {"a": 1, "b": 1}}, 1),
+        ({"w": []}, {"w": [1]}, 1),
+        ({"w": 1}, {"w": 0.5}, 1),
+        ({"w": 0.5}, {"w": 1}, 0),
+        ({"w": 1}, {}, 0),
+    ],
+)
+def test_the_start_of_a_jsonl_file_fixes_its_types(early, late, faults, monkeypatch):
+    monkeypatch.setattr(audit_loading, "_TYPED_BYTES", 10)
+    check([write("a.jsonl", [row("Early?", **early), row(**late)])], Counter(unreadable=faults))
+
+
+def test_parquet_that_does_not_load():
+    table = pa.Table.from_pylist([row("Plain?")])
+    pq.write_table(table, "plain.parquet")
+    pq.write_table(table[:0], "empty.parquet")
+    pq.write_table(table.append_column("m", pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8()))), "map.parquet")
+    large = table.schema.set(0, pa.field("data_source", pa.large_string()))
+    pq.write_table(pa.Table.from_pylist([row()], large), "large.parquet")
+    assert counts(findings("empty.parquet")) == {"unreadable": 1}
+    check(["map.parquet"], {"unreadable": 1})
+    check(["plain.parquet", "large.parquet"], {"types": 1})
+
+
+def test_a_damaged_file_does_not_stop_the_audit():
+    cut = write("cut.parquet", parquet([row()])[:-20])
+    damaged, line, label, _ = findings(cut, write("a.jsonl", [row(label="$2$"), b"{"]))
+    assert (damaged.check, damaged.mend, line.check) == ("unreadable", None, "unreadable")
+    assert "cut.parquet" in label.loses[0]
+    assert mended(label).answers == ["2"]
+
+
+@pytest.mark.parametrize("data_source", ["lighteval/MATH", "aime24", "openai/gsm8k", "numina_cn_k12"])
+def test_a_mend_keeps_the_scorer(data_source):
+    check([write("a.jsonl", [row(data_source=data_source, instruction="")])], {"prompt": 1})
+    assert Result(Path("mended")).rows[0]["data_source"] == data_source
+
+
+@pytest.mark.filterwarnings("ignore:.*which the prompt template does not ask for")
+def test_a_mend_never_doubles_an_instruction():
+    own = row(label="$2$", instruction=" Put it in \\boxed{}.")
+    (label,) = findings(write("own.jsonl", [own]))
+    assert mended(label).prompts == ["Other? Put it in \\boxed{}."]
+    for rows in (
+        [own, row("Known?")],
+        [row(instruction=" Put it in \\boxed{{}}.")],
+        [row(instruction=" Use <answer> tags.")],
+    ):
+        assert [finding.mend for finding in findings(write("a.jsonl", rows))] == [None]
+
+
+def test_the_command():
+    system = [{"role": "system", "content": "Be brief."}]
+    file = write("a.jsonl", [row(label="$\x1b[2J$", before=system), row("Two?", 2), row(before=TURNS)])
+    text = run("audit", file, status=3).stdout
+    assert "\x1b" not in text
+    assert text.count("stream-curate build") == 1
+    assert "drops the system" in text
+    assert "1 multi-turn row" in text
+    listed = json.loads(run("audit", file, "--json", status=3).stdout)["findings"]
+    assert listed[0].keys() == {"check", "detail", "count", "example", "mend", "loses", "instead"}
 
 
 @needs_shared
 def test_real_files():
-    found, mend = audit(SHARED / "data/verl", SHARED / "data/eval/aime25.parquet")
-    assert (found["data_source"], found["types"], found["duplicates"]) == (1322, 1, 2)
-    run(*mend)
-    assert audit("mended/data/deepscaler_curated.parquet")[0].keys() == {"labels"}  # A few have no safe repair.
+    found = findings(SHARED / "data/verl", SHARED / "data/eval/aime25.parquet")
+    assert (counts(found)["data_source"], counts(found)["duplicates"]) == (1322, 2)
+    left = findings(mended(found[0]).folder / "data/deepscaler_curated.parquet")
+    assert {(finding.check, finding.mend) for finding in left} == {("labels", None)}
