@@ -85,7 +85,9 @@ class Inspector:
             detail = f"the label can never match: {doubt.detail}"
             example = f"{places[doubt.position]}: {labels[doubt.position].decode()}"
             if doubt.repaired is None:
-                self._faults.add_unmendable("labels", f"{detail} (no repair is safe)", example, "Correct it by hand.")
+                self._faults.add_unmendable(
+                    "labels", f"{detail} (no repair is safe)", example, "Correct the label by hand."
+                )
             else:
                 self._faults.add("labels", detail, example)
 
