@@ -98,6 +98,10 @@ def plain_integers(keys: Keys, widths: NDArray[np.int16]) -> tuple[NDArray[np.in
     return (words[:, 1] ^ np.uint64(_BIAS)).view(np.int64), (words[:, 0] == 1) & (widths == 0)
 
 
+def is_text(key: bytes) -> bool:
+    return key[:1] > b"\0"
+
+
 def id_text(key: bytes, width: int = 0) -> bytes:
     """The id as written, trimmed, in UTF-8."""
     if not key.startswith(_INTEGER):

@@ -17,8 +17,8 @@ MEMORY_FLOOR = 128 * MIB
 _LARGEST_RECORD_LIMIT = 256 * MIB  # Arrow's offsets have 32 bits, and escaping can make text six times as long.
 
 
-def path_list(paths: Paths) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+def path_list(paths: Paths | None) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or ())]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +56,11 @@ class Options:
 
     @cached_property
     def blocklists(self) -> list[str]:
-        return list(dict.fromkeys(path_list(self.blocklist)))
+        return path_list(self.blocklist)
 
     @cached_property
     def evals(self) -> list[str]:
-        return list(dict.fromkeys(path_list(self.eval)))
+        return path_list(self.eval)
 
     @property
     def memory_bytes(self) -> int:

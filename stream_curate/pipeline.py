@@ -16,9 +16,9 @@ from stream_curate.engine.session import prepare, workers_for
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
 from stream_curate.options import Options, Paths, StrPath, path_list
 from stream_curate.progress import Progress
-from stream_curate.read.blocklists import read_blocklist
+from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.fields import Fields
-from stream_curate.read.sources import find_sources, locate, total_size
+from stream_curate.read.sources import find_lists, find_sources, total_size
 from stream_curate.review.report import render_report
 from stream_curate.write.card import render_card
 from stream_curate.write.layout import CARD, REPORT, Manifest
@@ -53,14 +53,14 @@ def build(
     with system_errors_explained(), ExitStack() as stack:
         # Whatever can be refused is refused before an input is opened: a pipe cannot be read twice.
         folder, fields = Path(os.path.realpath(folder)), Fields.of(options)
-        lists, evals = [locate(path) for path in options.blocklists], [locate(path) for path in options.evals]
+        lists, evals = find_lists(options.blocklists), find_lists(options.evals)
         sources = find_sources(inputs, [*lists, *evals], folder)
         output = stack.enter_context(open_output(folder, options))
         remote = stack.enter_context(remote_workers(options.cluster, executor, options.workers))
         if remote:
             remote.admit([output.scratch, output.staging], [source.path for source in sources if source.size])
         job, cutter = prepare(options, fields, sources, evals, output.scratch, remote)
-        blocklists = [sort_blocklist(job, source.name, read_blocklist(source, cutter, fields)) for source in lists]
+        blocklists = [sort_blocklist(job, BlocklistReader(source, cutter, fields)) for source in lists]
 
         # Pass one: judge each record by itself, then index the problems.
         with progress.phase("Reading", lambda: cutter.bytes_read, total_size(sources)):

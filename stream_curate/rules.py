@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 MAX_DEPTH = 200
 MAX_ID_LENGTH = 256
+NOT_JSON = "not valid JSON"  # How the detail of a syntax error starts.
 INVALID_ANSWERS = frozenset((b"", b"''", b'""'))
 
 

@@ -67,6 +67,21 @@ def records_near_the_limit(scale):
         yield b'{"id": %d, "problem": "%b", "answer": "1", "solution": "%b"}\n' % (n * 37 % 101, *fields)
 
 
+def very_many_values(scale):
+    yield GOOD
+    for item in [b"[[0.5]],", b"{},", b"NaN,"] * max(1, int(10 * scale)):
+        many = b"[" + item * (LIMIT // len(item) - 50) + b"0]"
+        yield from (
+            GOOD[:-2] + b', "extra": %b}\n' % many,
+            GOOD.replace(b'"4"', many),
+            GOOD[:-2] + b', "cut": %b\n' % many[:-1],
+        )
+
+
+def tiny_lines(scale):
+    yield GOOD + b"x\n{}\n" * int(MANY * scale / 5)
+
+
 def endless_line(scale):
     yield GOOD + b'{"id": 1, "problem": "'
     yield from (b"x" * 10**6 for _ in range(max(200, int(1000 * scale))))
@@ -104,6 +119,8 @@ CASES = {
         blocklisted,
         nearly_all_malformed,
         records_near_the_limit,
+        very_many_values,
+        tiny_lines,
         endless_line,
         endless_element,
         deep_nesting,

@@ -86,6 +86,16 @@ def test_the_size_limit_is_exact(ending, limit):
     assert [(r["line"], r["id"], "--max-record-size" in r["detail"]) for r in result.rejects] == [(3, "2", True)]
 
 
+@pytest.mark.parametrize(
+    "last",
+    [b"0", b"NaN", b'"\\ud800"', b'"\xff"', b"", b"01", b"[", b"]", b"-NaN", b'"\\NaN"', b"1" * 4301],
+    ids=range(11),
+)
+def test_a_record_with_very_many_values_is_judged_like_any_other(last):
+    line = jsonl([record(1, extra={"pairs": 0})]).strip().replace(b"0}", b"[" + b"[1,0.5]," * 40_000 + last + b"]}")
+    assert curated([GOOD, line]).rows == reference.curate({"": jsonl([GOOD, line])})[0]
+
+
 def test_one_object_on_two_lines_is_two_malformed_records():
     lines = [GOOD, b'{"id": 1, "problem": "p",', b'"answer": "1", "solution": ""}']
     assert curated(lines).reasons == {2: "malformed", 3: "malformed"}

@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
+from itertools import takewhile
 from typing import NoReturn
 
 from stream_curate import allocators
@@ -67,19 +69,32 @@ def _run(words: list[str]) -> int:
     command = words.pop(0) if words and words[0] in COMMANDS else "build"
     parser = parser_for(command)
     arguments = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
+    if command in ("build", "audit"):
+        _check_lists(parser, words, arguments.inputs if command == "build" else arguments.files)
     if command == "build":
         if not arguments.inputs and os.isatty(0):
             parser.error("name an input, or pipe one in")
         return _build(arguments)
 
-    from stream_curate.cli import review
-
+    module = import_module(f"stream_curate.cli.{'audit' if command == 'audit' else 'review'}")
     try:
-        status: int = getattr(review, command)(arguments)
+        status: int = getattr(module, command)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` has seen enough.
         raise _Stopped(signal.SIGPIPE) from None
     return status
+
+
+def _check_lists(parser: argparse.ArgumentParser, words: list[str], inputs: list[str]) -> None:
+    """`--eval evals/*` would guard against the first benchmark, and train on the others."""
+    for at, option in enumerate(words):
+        trailing = list(takewhile(lambda word: not word.startswith("-"), words[at + 2 :]))
+        if option in ("--eval", "--blocklist") and trailing:
+            remedy = f"Repeat {option} for each file or give it their folder, and put inputs first"
+            if len(trailing) < len(inputs):
+                parser.error(f"{option} takes one file, so {trailing[0]} would be an input. {remedy}")
+            if option == "--eval":
+                warn(f"{option} takes one file, so {trailing[0]} is an input. If it is a benchmark: {remedy.lower()}.")
 
 
 def _build(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""`verify`, `explain` and `audit`, as text or as JSON."""
+"""`verify` and `explain`, as text or as JSON."""
 
 import json
 from argparse import Namespace
@@ -7,12 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from stream_curate.cli.findings import FAULTS_FOUND, show_findings
 from stream_curate.cli.terminal import show
 from stream_curate.errors import CurateError
-from stream_curate.review.findings import Finding
 from stream_curate.units import as_typed, clipped, counted, printable
-
-_FAULTS_FOUND = 3
 
 
 def verify(arguments: Namespace) -> int:
@@ -22,43 +20,22 @@ def verify(arguments: Namespace) -> int:
     if arguments.json:
         show(json.dumps({"ok": not findings, "findings": list(map(asdict, findings))}))
     else:
-        _show_findings(findings)
+        show_findings(findings)
         verdict = counted(len(findings), "fault") if findings else f"ok ({', '.join(CHECKS)})"
         show(printable(f"{arguments.folder}: {verdict}"))
-    return _FAULTS_FOUND if findings else 0
-
-
-def audit(arguments: Namespace) -> int:
-    from stream_curate.review.audit import audit
-
-    result = audit(arguments.files, arguments.eval, arguments.memory, arguments.scratch)
-    findings = result.findings
-    if arguments.json:
-        listed = [{**asdict(finding), "mend": result.mend} for finding in findings]
-        show(json.dumps({"ok": not findings, "rows": result.rows, "findings": listed}))
-    else:
-        _show_findings(findings)
-        show(f"{counted(result.rows, 'row')}, {counted(len(findings), 'finding')}.")
-        if findings:
-            show(f"This mends or rejects those rows:\n  {printable(result.mend)}")
-    return _FAULTS_FOUND if findings else 0
-
-
-def _show_findings(findings: list[Finding]) -> None:
-    for finding in findings:
-        show(printable(f"{finding.check} ({finding.count:,}): {finding.detail}"))
-        show(printable(f"    for example {finding.example}"))
+    return FAULTS_FOUND if findings else 0
 
 
 def explain(arguments: Namespace) -> int:
-    from stream_curate.review.explain import explain
+    from stream_curate.review.explain import damage_explained, explain
 
     wanted, count = as_typed(arguments.id), 0
-    for count, record in enumerate(explain(Path(arguments.folder), wanted), 1):
-        if arguments.json:  # Streamed, since one id can be on every record.
-            show((f'{{"id": {json.dumps(wanted)}, "records": [\n' if count == 1 else ",") + json.dumps(record))
-        else:
-            show("\n" * (count > 1) + "\n".join(map(printable, _story(record))))
+    with damage_explained(Path(arguments.folder)):
+        for count, record in enumerate(explain(Path(arguments.folder), wanted), 1):
+            if arguments.json:  # Streamed, since one id can be on every record.
+                show((f'{{"id": {json.dumps(wanted)}, "records": [\n' if count == 1 else ",") + json.dumps(record))
+            else:
+                show("\n" * (count > 1) + "\n".join(map(printable, _story(record))))
     if arguments.json:
         show("]}" if count else json.dumps({"id": wanted, "records": []}))
     if not count:
@@ -72,7 +49,7 @@ def _story(record: dict[str, Any]) -> Iterator[str]:
         yield f"  because   {record['detail']}"
     for name in ("prompt", "problem", "answer", "raw"):
         if name in record:
-            yield f"  {name:<9} {clipped(record[name], 2000)}"
+            yield f"  {name:<9} {clipped(record[name], 20_000)}"
     if copy := record.get("kept_copy"):
         yield f"  same as   {_fate(copy)}"
     for rival in record.get("answers", ()):
@@ -86,7 +63,7 @@ def _story(record: dict[str, Any]) -> Iterator[str]:
         yield f"  same as   id {match['blocklisted_id']}, which is blocklisted"
     elif match:
         yield f"  matches   {match['file']} row {match['row']}, score {match['score']}"
-        yield f"            {clipped(match['text'], 2000)}"
+        yield f"            {clipped(match['text'], 20_000)}"
 
 
 def _fate(record: dict[str, Any]) -> str:

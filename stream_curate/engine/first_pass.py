@@ -16,7 +16,8 @@ from stream_curate.engine.records import record_layout
 from stream_curate.engine.runs import Run, RunWriter, Sorter, table
 from stream_curate.engine.scan import scan
 from stream_curate.engine.tasks import Tasks
-from stream_curate.ids import Keys
+from stream_curate.ids import is_text
+from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source
 
@@ -28,15 +29,15 @@ class Blocklist:
     name: str
     runs: list[Run]
     ids: int
+    stray: str | None  # A text id of its, until a record turns out to have a text id too.
     blocked: int = 0  # Records, once they are ranked.
 
 
-def sort_blocklist(job: Job, name: str, batches: Iterable[Keys]) -> Blocklist:
+def sort_blocklist(job: Job, reader: BlocklistReader) -> Blocklist:
     sorter = Sorter(job.scratch, min(job.budget.run_bytes, 2**24))
-    for keys in batches:
+    for keys in reader:
         sorter.add(table(key=keys))
-    runs = sorter.finish()
-    return Blocklist(name, runs, sum(run.rows for run in runs))
+    return Blocklist(reader.name, sorter.finish(), reader.entries, reader.text_id)
 
 
 def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece]) -> list[Run]:
@@ -78,6 +79,8 @@ def build_index(
     tasks.retire(listed)
     for at, blocklist in enumerate(blocklists):
         blocklist.blocked = sum(part.blocked[at] for part in ranked)
+        if any(is_text(run.key_at(run.rows - 1)) for run in records):
+            blocklist.stray = None
 
     entries = compacted(run for part in ranked for run in part.entries)
     with tasks.suspecting(entries):

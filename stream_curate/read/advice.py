@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from stream_curate.errors import CurateError
@@ -31,7 +32,7 @@ class Probation:
         self._bytes = 0
 
     def see(self, batch: Batch) -> None:
-        extract(batch, self._fields)
+        extract(batch, replace(self._fields, refuse_own_ids=False))
         self._bytes += batch.size
         for at in range(len(batch)):
             if at not in batch.faults:
@@ -96,6 +97,7 @@ def suggest_options(records: list[Any], fields: Fields) -> tuple[list[str], list
     seen = _paths_seen(records)
     options: list[str] = []
     values: dict[str, list[Any]] = {}
+    numbering = fields.numbered
     for field, fits in usable.items():
         chosen: list[str] = []
         column: list[Any] = [None] * len(records)
@@ -106,9 +108,10 @@ def suggest_options(records: list[Any], fields: Fields) -> tuple[list[str], list
                 chosen.append(".".join(path))
                 column = filled
         values[field] = column
-        if chosen and chosen != [field] and not (field == "id" and (fields.numbered or None in column)):
+        numbering |= field == "id" and 2 * column.count(None) > len(column)
+        if chosen and chosen != [field] and not (field == "id" and numbering):
             options += [f"--{field}-field", ",".join(chosen)]
-    if fields.numbered or None in values["id"]:
+    if numbering:
         options.append("--number-records")
     if fields.optional_solution or None in values["solution"]:
         options.append("--optional-solution")

@@ -29,6 +29,7 @@ USUAL_NAMES = {
     "solution": "solution,extra_info.solution,generated_solution,reasoning,rationale,response",
 }
 
+_POSITIONS = (("idx",), ("index",), ("extra_info", "index"))  # Ids too, unless they are the numbers that we give.
 _FIRST_FIELD = re.compile(rb'\s*(\{\s*"[^"]{1,200}"\s*:\s*(?:"[^"]{1,1024}"|[-0-9.]{1,300}))\s*[,}]')
 
 
@@ -78,7 +79,7 @@ class Fields:
 
     @cached_property
     def paths(self) -> tuple[FieldPath, ...]:
-        return (*self.id, *self.problem, *self.answer, *self.solution)
+        return (*self.id, *self.problem, *self.answer, *self.solution, *(_POSITIONS if self.refuse_own_ids else ()))
 
 
 @dataclass
@@ -97,7 +98,7 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
     faults = batch.faults
     if fields.numbered:
         if fields.refuse_own_ids:
-            _refuse_own_ids(batch, fields)
+            _refuse_own_ids(batch, fields, first_number)
         keys, widths = integer_keys(first_number + np.arange(len(batch))), np.zeros(len(batch), np.int16)
     else:
         ids = batch.first_present(fields.id)
@@ -201,9 +202,10 @@ def _id_of_broken(raw: bytes, fields: Fields) -> Any:
     return None
 
 
-def _refuse_own_ids(batch: Batch, fields: Fields) -> None:
-    for path in fields.id:
-        if batch.column(path).count(None) < len(batch):
+def _refuse_own_ids(batch: Batch, fields: Fields, first_number: int) -> None:
+    for path in (*fields.id, *_POSITIONS):
+        values = enumerate(batch.column(path), first_number)
+        if any(value is not None and (path in fields.id or value != number) for number, value in values):
             name = ".".join(path)
             raise CurateError(
                 f"the records have ids of their own, in `{name}`, and a blocklist would mean those, "

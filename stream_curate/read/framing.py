@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from stream_curate.errors import CurateError
 from stream_curate.read.streams import BOM, Chunks
 
 _SLACK = len(BOM + b"\r") + 1
+_MOST_LINES = 8192
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
@@ -30,15 +32,24 @@ def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
             view = memoryview(chunk)
             if len(unfinished) > 1:  # A long line gets a block to itself.
                 yield finished(view[: min(first, room)], b"\n")
-                yield from filter(None, [chunk[first + 1 : end]])
+                yield from _few_lines(chunk[first + 1 : end])
             else:
-                yield finished(view[: min(first, room)], view[first:end])
+                yield from _few_lines(finished(view[: min(first, room)], view[first:end]))
             room = limit + _SLACK
         if rest := chunk[end : end + room]:
             unfinished.append(rest)
             room -= len(rest)
     if not is_blank(last := finished(b"\n"), limit):
         yield last
+
+
+def _few_lines(block: bytes) -> Iterator[bytes]:
+    """A record costs some hundred bytes however short it is."""
+    is_end = np.frombuffer(block, np.uint8) == ord("\n")
+    crowded = np.count_nonzero(is_end) > _MOST_LINES and not block.isspace()
+    cuts = (np.flatnonzero(is_end)[_MOST_LINES::_MOST_LINES] + 1).tolist() if crowded else []
+    del is_end
+    return (block[start:stop] for start, stop in pairwise([0, *cuts, len(block)]) if start < stop)
 
 
 def lines_of(block: bytes) -> list[bytes]:
@@ -84,9 +95,16 @@ class Structure:
         return positions, marks, depths
 
 
+def marks_in(record: bytes) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.int64]]]:
+    """As `Structure.feed` gives them, for one record, a part at a time."""
+    structure, step = Structure(), 2**17
+    for start in range(0, len(record), step):
+        positions, marks, depths = structure.feed(record[start : start + step])
+        yield start + positions, marks, depths
+
+
 def depth_of(record: bytes) -> int:
-    structure, step = Structure(), 2**18
-    return max(int(structure.feed(record[at : at + step])[2].max(initial=0)) for at in range(0, len(record), step))
+    return max(int(depths.max(initial=0)) for _, _, depths in marks_in(record))
 
 
 def array_as_lines(chunks: Chunks, name: str) -> Chunks:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_curate.read.batch import Batch, FieldPath, descend
+from stream_curate.read.bulk import CROWD, is_crowded
 from stream_curate.read.framing import is_blank, lines_of, record_of
 from stream_curate.read.judge import judge, start_of_oversized
 from stream_curate.rules import MAX_DEPTH, MalformedError, Number, sweep
@@ -53,6 +54,10 @@ def decode_block(block: bytes, names: tuple[str, ...], limit: int, blanks_count:
     """Decode the top-level fields `names` of each line."""
     lines = _Lines(block)
     flat, loose = _decoders(names)
+    if (
+        not blanks_count and lines.sizes.max() <= limit and block.isspace()
+    ):  # A gigabyte of these compresses to nothing.
+        return Batch(np.zeros(0, np.int64), len(lines), lambda _: [], lines.__getitem__, size=len(block))
 
     # `flat` skips nothing, so what it takes is certainly valid. Skipping is faster than failing, but checks less.
     records, doubtful = _decode(flat, lines, limit, patience=len(lines) // 32)
@@ -88,14 +93,14 @@ def _decode(decoder: _Decoder, lines: _Lines, limit: int, patience: int) -> tupl
     refused: list[int] = []
     # `decode_lines` takes two objects on a line, or one on two. But no object can run from a line that ends with a
     # brace into one that starts with a brace, so over such lines, as many objects as lines means one on each.
-    usual = lines.braced() & (lines.sizes <= limit)
+    usual = lines.braced() & (lines.sizes <= min(limit, CROWD))
     for start, stop in pairwise([0, *(np.flatnonzero(usual[1:] != usual[:-1]) + 1).tolist(), len(lines)]):
         with suppress(*_REFUSALS):
             if usual[start] and len(found := decoder.decode_lines(lines.between(start, stop))) == stop - start:
                 records += found
                 continue
         each = lines_of(bytes(lines.between(start, stop))) if stop > start + 1 else [lines[start]]
-        fitting = (line if len(line) <= limit else b"" for line in each)
+        fitting = (b"" if len(line) > limit or is_crowded(line) else line for line in each)
         found, failures = sweep(map(decoder.decode, fitting), _REFUSALS, None, patience - len(refused))
         records += found
         refused += [start + at for at in failures]

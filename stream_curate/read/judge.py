@@ -3,11 +3,10 @@
 import json
 from typing import Any
 
+from stream_curate.read.bulk import is_crowded, thinned
 from stream_curate.read.framing import depth_of
-from stream_curate.rules import MAX_DEPTH, MalformedError, Number, kind_of
+from stream_curate.rules import MAX_DEPTH, NOT_JSON, MalformedError, Number, kind_of
 from stream_curate.units import KIB, show_size
-
-NOT_JSON = "not valid JSON"
 
 _judge = json.JSONDecoder(parse_float=Number)
 
@@ -26,7 +25,7 @@ def judge(record: bytes, limit: int) -> dict[str, Any]:
     if record.count(b"[") + record.count(b"{") > MAX_DEPTH and depth_of(record) > MAX_DEPTH:
         raise MalformedError(f"the record is nested over the limit of {MAX_DEPTH} levels")
     try:
-        value = _judge.decode(record.decode())
+        value = _judge.decode((thinned(record) if is_crowded(record) else record).decode())
     except UnicodeDecodeError as error:
         raise MalformedError(
             f"the bytes are not UTF-8; name the file's encoding with --encoding (at byte {error.start + 1})"

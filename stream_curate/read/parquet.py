@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,13 @@ import pyarrow as pa
 from pyarrow._parquet import ParquetReader  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.errors import CurateError
+from stream_curate.read.arrow_values import values_of
 from stream_curate.read.batch import Batch, FieldPath, descend
 from stream_curate.read.streams import CHUNK
 from stream_curate.rules import Number
 from stream_curate.units import MIB
 
-_MOST_ROWS = 2048
+_ROWS_A_READ = 128
 
 
 @contextmanager
@@ -25,7 +25,9 @@ def open_parquet(path: str, name: str, place: str = "its footer") -> Iterator[Pa
     with open(path, "rb", buffering=0) as file:
         try:
             reader = ParquetReader()
-            reader.open(file, buffer_size=MIB, pre_buffer=False, page_checksum_verification=True)
+            reader.open(
+                file, buffer_size=MIB, pre_buffer=False, page_checksum_verification=True, arrow_extensions_enabled=True
+            )
             yield reader
         except (pa.ArrowException, OSError, UnicodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
@@ -33,30 +35,49 @@ def open_parquet(path: str, name: str, place: str = "its footer") -> Iterator[Pa
             cause = str(error).strip().splitlines()[0].rstrip(".")
             raise CurateError(
                 f"{name} is a truncated or damaged parquet file: {place} cannot be read ({cause}). "
-                "Fetch or make it again."
+                "Fetch or make it again; files that were joined with `cat` must be given separately."
             ) from error
 
 
 def row_groups(path: str, name: str) -> list[tuple[int, int]]:
     """The rows and the uncompressed bytes of each."""
     with open_parquet(path, name) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        return [(group.num_rows, group.total_byte_size) for group in groups]
+        groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+        chunks = [groups[-1].column(at) for at in range(groups[-1].num_columns)] if groups else []
+        data_end = max((chunk.data_page_offset for chunk in chunks), default=0)
+        sizes = [(group.num_rows, group.total_byte_size) for group in groups]
+    with open(path, "rb") as raw:  # The last footer can describe the first file too, and hide the second.
+        raw.seek(max(0, data_end))
+        tail = b""
+        while chunk := raw.read(CHUNK):
+            if b"\0PAR1PAR1" in (tail := tail[-8:] + chunk):
+                raise CurateError(f"{name} is several parquet files joined together. Give them as separate files.")
+    return sizes
 
 
 def tables(
-    file: ParquetReader, groups: range, columns: list[int] | None = None, size: int = CHUNK
+    file: ParquetReader, groups: range, columns: list[int] | None = None, size: int = CHUNK, step: int = _ROWS_A_READ
 ) -> Iterator[pa.RecordBatch]:
-    """Batches of about `size` bytes. The footer cannot tell their size, as a dictionary stores a repeat once."""
-    expected = sum(file.metadata.row_group(group).num_rows for group in groups)
-    rows = 1
-    for table in file.iter_batches(rows, list(groups), columns, use_threads=False) if expected else ():
-        rows = max(1, min(_MOST_ROWS, 8 * rows, table.num_rows * size // (table.get_total_buffer_size() + 1)))
-        file.set_batch_size(rows)
-        expected -= table.num_rows
-        yield table
-    if expected:
-        raise pa.ArrowInvalid("the rows are not as many as the footer says")
+    """Batches of about `size` bytes. Nothing tells how large the next rows are, so at most `step` are read at once."""
+    parts: list[pa.RecordBatch] = []
+    held, rows = 0, 1
+    for group in groups:
+        expected = file.metadata.row_group(group).num_rows
+        for part in file.iter_batches(rows, [group], columns, use_threads=False) if expected else ():
+            weight = part.get_total_buffer_size() + 1
+            fitting = max(1, part.num_rows * size // weight)
+            file.set_batch_size(rows := min(step, 8 * rows, fitting))
+            expected -= part.num_rows
+            for start in range(0, part.num_rows, fitting):
+                parts.append(part.slice(start, fitting))
+                held += weight * parts[-1].num_rows // part.num_rows
+                if held > size // 2:
+                    yield pa.concat_batches(parts) if len(parts) > 1 else parts[0]
+                    parts, held = [], 0
+        if expected:
+            raise pa.ArrowInvalid("the rows are not as many as the footer says")
+    if parts:
+        yield pa.concat_batches(parts)
 
 
 def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]) -> Iterator[Batch]:
@@ -65,7 +86,6 @@ def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]
         needed = [stored for wanted in paths if (stored := _stored_as(file.schema_arrow, wanted))]
         columns = [at for at, leaf in enumerate(file.column_paths) if any(leaf[: len(n)] == n for n in needed)]
         for table in tables(file, groups, columns or [0]):
-            table.validate(full=True)
             rows = table.num_rows
             yield Batch(np.arange(1, rows + 1), rows, partial(_column, table), partial(_raw, table))
 
@@ -73,7 +93,7 @@ def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]
 def first_records(path: str, name: str) -> list[Any]:
     """A few rows with all their columns."""
     with open_parquet(path, name, "its first rows") as file:
-        return [row for table in islice(tables(file, range(file.num_row_groups)), 2) for row in table.to_pylist()]
+        return _records(next(tables(file, range(file.num_row_groups), size=CHUNK // 8))[:50])
 
 
 def _stored_as(schema: pa.Schema, path: FieldPath) -> list[str]:
@@ -96,12 +116,16 @@ def _column(table: pa.RecordBatch, path: FieldPath) -> list[Any]:
     array, path = table.column(path[0]), path[1:]
     while path and pa.types.is_struct(array.type) and (member := array.type.get_field_index(path[0])) >= 0:
         array, path = array.flatten()[member], path[1:]
-    if pa.types.is_float32(array.type) or pa.types.is_decimal(array.type):  # A double would show other digits.
-        return [text and Number(text) for text in array.cast(pa.string()).to_pylist()]
-    if pa.types.is_binary(array.type) or pa.types.is_large_binary(array.type):  # Some writers do not mark text.
-        return [data if data is None else data.decode("utf-8", "surrogateescape") for data in array.to_pylist()]
-    return descend(array.to_pylist(maps_as_pydicts="lossy"), path)
+    return descend(values_of(array), path)
+
+
+def _records(table: pa.RecordBatch) -> list[Any]:
+    return values_of(table.to_struct_array())
 
 
 def _raw(table: pa.RecordBatch, at: int) -> bytes:
-    return json.dumps(table.slice(at, 1).to_pylist()[0], ensure_ascii=False, default=str).encode()
+    (record,) = _records(table.slice(at, 1))
+    text = json.dumps(
+        record, ensure_ascii=False, default=lambda value: value.text if type(value) is Number else str(value)
+    )
+    return text.encode("utf-8", "surrogateescape")

@@ -1,4 +1,4 @@
-"""Cutting inputs into pieces that any worker can read by itself."""
+"""A piece of an input, which any worker can read by itself."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -15,12 +15,14 @@ from stream_curate.errors import CurateError
 from stream_curate.read import sniff
 from stream_curate.read.advice import Probation
 from stream_curate.read.batch import Batch, FieldPath
+from stream_curate.read.bulk import starts_soundly
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import array_as_lines, is_blank, line_blocks, lines_of
 from stream_curate.read.jsonl import decode_block
-from stream_curate.read.judge import NOT_JSON, start_of_oversized
+from stream_curate.read.judge import start_of_oversized, too_large
 from stream_curate.read.sources import Source, Stamp, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
+from stream_curate.rules import NOT_JSON
 
 
 class Container(Enum):
@@ -70,11 +72,13 @@ class Piece:
     def decode(self, block: bytes, paths: Sequence[FieldPath], limit: int, before: int) -> Batch:
         is_array = self.container is Container.ARRAY
         batch = decode_block(block, tuple(dict.fromkeys(path[0] for path in paths)), limit, blanks_count=is_array)
-        for at, detail in batch.faults.items():
-            if is_array and detail.startswith(NOT_JSON):  # Past broken syntax, no element's bounds can be trusted.
-                raise CurateError(
-                    f"{self.name} is a damaged JSON array: element {before + at + 1:,} is {detail}. Mend it there."
-                )
+        if is_array:  # Past broken syntax, no element's bounds can be trusted: a large one may be thousands.
+            for at, detail in batch.faults.items():
+                if detail == too_large(limit) and not starts_soundly(lines_of(block)[at].removesuffix(b"\n")):
+                    detail = f"{NOT_JSON}: it does not end where it should, perhaps for an unescaped quote"
+                if detail.startswith(NOT_JSON):
+                    element = f"element {before + at + 1:,}"
+                    raise CurateError(f"{self.name} is a damaged JSON array: {element} is {detail}. Mend it there.")
         return batch
 
     def _chunks(self) -> Chunks:

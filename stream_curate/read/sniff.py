@@ -42,7 +42,7 @@ def refuse_foreign(head: bytes, name: str) -> None:
 def is_array(head: bytes) -> bool:
     """A JSONL file can start with `[` too, where its first line is junk."""
     first, _, rest = start_of(head).partition(b"\n")
-    continues = first.rstrip().endswith((b"[", b"{", b",", b":"))
+    continues = first.rstrip().endswith((b"[", b"{", b",", b":")) or rest.lstrip().startswith((b",", b"]"))
     return first.startswith(b"[") and (continues or not _OBJECT_LINE.search(rest))
 
 

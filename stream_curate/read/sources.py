@@ -2,8 +2,9 @@
 
 import errno
 import os
+import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +13,8 @@ from stream_curate.errors import CurateError
 from stream_curate.units import as_typed
 
 STDIN = "-"
+
+_NOT_DATA = re.compile(r"(?i)(readme|licen[cs]e)(\..*)?|desktop\.ini|thumbs\.db|_success")
 
 Stamp = tuple[int, int]
 
@@ -33,13 +36,26 @@ def locate(path: str) -> Source:
         status = os.fstat(0)
         return Source("<stdin>", STDIN, None, (status.st_dev, status.st_ino))
     status = os.stat(path)
-    if stat.S_ISDIR(status.st_mode) or not os.access(path, os.R_OK):
-        code = errno.EISDIR if stat.S_ISDIR(status.st_mode) else errno.EACCES
-        raise OSError(code, os.strerror(code), path)
+    if not os.access(path, os.R_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)
     real = os.path.realpath(path)
     regular = stat.S_ISREG(status.st_mode) and os.path.isfile(real) and not real.startswith("/dev/fd/")
     identity = (status.st_dev, status.st_ino)
     return Source(as_typed(path), real if regular else path, status.st_size if regular else None, identity)
+
+
+def find_lists(paths: Sequence[str]) -> list[Source]:
+    """Blocklists or evaluation files, each once."""
+    return list({source.identity: source for path in paths for source in _expand(path)}.values())
+
+
+def _expand(path: str, leave_out: Container[tuple[int, int]] = ()) -> list[Source]:
+    if path == STDIN or not os.path.isdir(path):
+        return [locate(path)]
+    found = [source for source in map(locate, _walk(path)) if source.identity not in leave_out]
+    if not found:
+        raise CurateError(f"the folder {as_typed(path)} holds no files to read. Check the path.")
+    return found
 
 
 def find_sources(inputs: Sequence[str], lists: Sequence[Source] = (), output: Path | None = None) -> list[Source]:
@@ -47,13 +63,7 @@ def find_sources(inputs: Sequence[str], lists: Sequence[Source] = (), output: Pa
     list_identities = {source.identity for source in lists}
     sources: dict[tuple[int, int], Source] = {}
     for given in inputs:
-        if given != STDIN and os.path.isdir(given):
-            found = [source for source in map(locate, _walk(given)) if source.identity not in list_identities]
-            if not found:
-                raise CurateError(f"the folder {as_typed(given)} holds no input files. Check the path.")
-        else:
-            found = [locate(given)]
-        for source in found:
+        for source in _expand(given, list_identities):
             if source.identity in sources:
                 first = sources[source.identity].name
                 raise CurateError(f"{first} and {source.name} are the same file. Give each input once.")
@@ -68,7 +78,7 @@ def find_sources(inputs: Sequence[str], lists: Sequence[Source] = (), output: Pa
 def _walk(folder: str) -> Iterator[str]:
     for name in sorted(os.listdir(folder), key=os.fsencode):
         path = os.path.join(folder, name)
-        if name.startswith(".") or name.lower().partition(".")[0] == "readme":
+        if name.startswith(".") or _NOT_DATA.fullmatch(name):
             continue
         yield from _walk(path) if os.path.isdir(path) else [path]
 

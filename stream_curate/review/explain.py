@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -29,19 +30,25 @@ def explain(folder: Path, wanted: str) -> Iterator[Record]:
         keys = [id_key(spelling) for spelling in spellings]
     except MalformedError:
         return
+    yield from chain.from_iterable(map(result.kept, keys))
+    rejects = chain.from_iterable(map(result.rejected, keys))
+    copy_kept = lru_cache(maxsize=8)(result.copy_kept)
+    while batch := list(islice(rejects, 16)):
+        rivals = result.rivals({reject["problem"] for reject in batch if reject["reason"] == _CONFLICT})
+        for reject in batch:
+            if reject["reason"] == _CONFLICT:
+                reject["answers"] = rivals[reject["problem"]]
+            if "kept_id" in reject:
+                reject["kept_copy"] = copy_kept(reject["kept_id"], reject["problem"])
+            yield reject
+
+
+@contextmanager
+def damage_explained(folder: Path) -> Iterator[None]:
+    """Around `explain`, and around whatever reads its records."""
     try:
-        yield from chain.from_iterable(map(result.kept, keys))
-        rejects = chain.from_iterable(map(result.rejected, keys))
-        copy_kept = lru_cache(maxsize=8)(result.copy_kept)
-        while batch := list(islice(rejects, 16)):
-            rivals = result.rivals({reject["problem"] for reject in batch if reject["reason"] == _CONFLICT})
-            for reject in batch:
-                if reject["reason"] == _CONFLICT:
-                    reject["answers"] = rivals[reject["problem"]]
-                if "kept_id" in reject:
-                    reject["kept_copy"] = copy_kept(reject["kept_id"], reject["problem"])
-                yield reject
-    except (ValueError, LookupError, TypeError, AttributeError, MalformedError) as error:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, MalformedError) as error:
         raise CurateError(f"a file in {folder} is damaged. `stream-curate verify` will say which.") from error
 
 
@@ -51,6 +58,9 @@ class _Result:
         self._style = Preset("", manifest["options"]["prompt_template"])
         self._mirrors = [file_within(folder, name) for name in data_files(manifest, ".jsonl")]
         self._rejects = file_within(folder, REJECTS)
+        for name in [*data_files(manifest, ".jsonl"), REJECTS]:
+            if (folder / name).stat().st_size != manifest["files"].get(name, {}).get("bytes"):
+                raise CurateError(f"{name} in {folder} is not as it was written. Restore it, or build again.")
 
     def kept(self, key: bytes) -> Iterator[Record]:
         for path in self._mirrors:

@@ -18,8 +18,11 @@ from stream_curate.review.findings import Finding, Findings, review_scratch
 from stream_curate.review.verify_rows import RowChecks
 from stream_curate.units import MIB
 from stream_curate.write.layout import (
+    CARD,
     DATA,
     REJECTS,
+    REPORT,
+    WARNINGS,
     BadManifestError,
     Manifest,
     data_files,
@@ -57,7 +60,7 @@ def verify(folder: Path, scratch: str | None = None) -> list[Finding]:
 
 def _present_files(folder: Path, manifest: Manifest, findings: Findings) -> dict[str, Path]:
     shards = {name.rpartition(".")[0] for suffix in (".parquet", ".jsonl") for name in data_files(manifest, suffix)}
-    needed = {REJECTS, *(stem + suffix for stem in shards for suffix in (".parquet", ".jsonl"))}
+    needed = {REJECTS, WARNINGS, CARD, REPORT, *(stem + suffix for stem in shards for suffix in (".parquet", ".jsonl"))}
     for name in sorted(needed - set(manifest["files"])):
         findings.add("files", "the manifest does not list a file that every result has", name)
     paths = {}
@@ -109,6 +112,9 @@ def _check_counts(manifest: Manifest, rows: int | None, rejects: Path | None, fi
         claims.append(
             (f"records {total} over the inputs", counts[total], sum(row[total] for row in manifest["inputs"]))
         )
+    for reason, total in counts["rejected"].items():
+        by_input = sum(row["rejected"].get(reason, 0) for row in manifest["inputs"])
+        claims.append((f"{reason} rejects over the inputs", total, by_input))
     for what, claimed, actual in claims:
         if claimed != actual:
             findings.add(

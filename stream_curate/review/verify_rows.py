@@ -23,7 +23,7 @@ from stream_curate.presets import PLACEHOLDER, Preset
 from stream_curate.read.parquet import open_parquet, tables
 from stream_curate.review.findings import Findings
 from stream_curate.units import MIB
-from stream_curate.write.arrays import constant
+from stream_curate.write.arrays import constant, sizes_of
 from stream_curate.write.jsonl import json_lines
 from stream_curate.write.layout import (
     Manifest,
@@ -56,10 +56,12 @@ class RowChecks:
                 self._findings.add("schema", "the columns or their types are not those of a result", name)
                 return False
             with Lane(8 * _BATCH) as to_mirror:
-                for batch in tables(file, range(file.num_row_groups), size=_BATCH):
+                for batch in tables(file, range(file.num_row_groups), size=_BATCH, step=8192):
                     batch.validate(full=True)
                     if not (rows := self._rows_of(batch)):
-                        self._findings.add("schema", "a row has a null, or a constant that is wrong", name)
+                        self._findings.add(
+                            "schema", "a row has a null, an empty prompt or label, or a constant that is wrong", name
+                        )
                         return False
                     if mirror_path:
                         to_mirror.run(self._check_mirror, batch, rows, mirror, self.count, size=batch.nbytes)
@@ -78,6 +80,8 @@ class RowChecks:
         constants = ((data_source, self._style.data_source), (role, "user"), (ability, "math"), (style, "rule"))
         sound = (
             not any(column.null_count for column in (prompt, *vars(rows).values()))
+            and sizes_of(content).all()
+            and sizes_of(answer).all()
             and pc.min_max(prompt.value_lengths()).as_py() == {"min": 1, "max": 1}
             and all(pc.all(pc.equal(c, constant(text.encode())), skip_nulls=False).as_py() for c, text in constants)
         )

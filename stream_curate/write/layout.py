@@ -67,6 +67,7 @@ def load_manifest(folder: Path) -> Manifest:
         counts, files = manifest["counts"], manifest["files"].values()
         numbers = [version, counts["read"], counts["kept"], *counts["rejected"].values(), *(f["bytes"] for f in files)]
         numbers += [row[total] for row in manifest["inputs"] for total in ("read", "kept")]
+        numbers += [count for row in manifest["inputs"] for count in row["rejected"].values()]
         texts = [
             manifest["options"]["prompt_template"],
             on_disk(manifest["options"]["name"]),

@@ -11,7 +11,7 @@ from stream_curate.options import Options
 from stream_curate.read.sources import Source
 from stream_curate.screen.scorers import source_warning
 from stream_curate.screen.screening import Screening
-from stream_curate.units import as_typed, counted
+from stream_curate.units import as_typed, clipped, counted
 from stream_curate.version import __version__
 from stream_curate.write.layout import FORMAT_VERSION, Manifest
 from stream_curate.write.tally import Tally
@@ -73,6 +73,11 @@ def _blocklist_warning(blocklist: Blocklist) -> str | None:
         return (
             f"the blocklist {blocklist.name} matches no record, so it blocked nothing. "
             f"Check that its {counted(blocklist.ids, 'id')} and the records' are of one kind."
+        )
+    if blocklist.stray:
+        return (
+            f"the blocklist {blocklist.name} has entries such as {clipped(blocklist.stray, 60)!r} that blocked "
+            "nothing, since every record's id is an integer. Check that it holds one id a line."
         )
     return None
 

@@ -56,7 +56,8 @@ def observe(tally: Tally, view: View, style: Preset) -> None:
     for at in np.flatnonzero((reasons == Reason.CONTAMINATED) & (view.window.own_reasons == reasons)).tolist():
         leak = view.with_match(at)
         tally.leaks[leak["match"]["file"]] += 1
-        tally.keep_sample("leak", leak)
+        if tally.room_for("leak"):
+            tally.keep_sample("leak", _from_the_difference(leak))
     _observe_copies(tally, view)
 
     kept = np.flatnonzero(reasons == Reason.KEPT)
@@ -68,6 +69,18 @@ def observe(tally: Tally, view: View, style: Preset) -> None:
     for at in kept[: tally.room_for("row")].tolist():
         row = {"prompt": style.prompt(view.excerpt(at, Text.PROBLEM)), "answer": view.excerpt(at, Text.ANSWER)}
         tally.keep_sample("row", {**view.origins([at])[0], **row})
+
+
+def _from_the_difference(leak: Sample) -> Sample:
+    """A sample is cut short, so skip a long start that the two texts share."""
+    ours, theirs = leak["problem"], leak["match"]["text"]
+    shared = next(
+        (at for at, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]),
+        min(len(ours), len(theirs)),
+    )
+    if shared > SAMPLE_LENGTH // 2 and max(len(ours), len(theirs)) > SAMPLE_LENGTH:
+        leak["problem"], leak["match"]["text"] = ("…" + text[shared - 200 :] for text in (ours, theirs))
+    return leak
 
 
 def _observe_copies(tally: Tally, view: View) -> None:

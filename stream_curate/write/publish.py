@@ -70,17 +70,7 @@ class Output:
             os.rename(file.path, new / name)
         write_sealed(new / MANIFEST, manifest)
 
-        earlier = self.earlier_files()
-        leaving, arriving = earlier, list(files)
-        data = self.folder / DATA
-        if data.exists() and {f"{DATA}/{name}" for name in os.listdir(data)} - set(earlier):
-            (old / DATA).mkdir()  # The user has files in there, so ours go one by one.
-        else:
-            leaving = [name for name in leaving if name in TOP_FILES] + [DATA] * data.exists()
-            arriving = [name for name in arriving if name in TOP_FILES] + [DATA]
-        leaving = [MANIFEST] * (self.folder / MANIFEST).exists() + sorted(leaving, key=TOP_FILES.__contains__)
-        arriving = [*sorted(arriving, key=TOP_FILES.__contains__, reverse=True), MANIFEST]
-
+        leaving, arriving = self._plan_renames(list(files))
         draft = write_sealed(self._work / "draft", json.dumps({"leaving": leaving, "arriving": arriving}).encode())
         for folder in (new / DATA, new):
             sync_folder(folder)
@@ -94,6 +84,17 @@ class Output:
             with suppress(OSError):
                 self._roll_back()
             raise
+
+    def _plan_renames(self, new_files: list[str]) -> tuple[list[str], list[str]]:
+        old_files, data = self.earlier_files(), self.folder / DATA
+        old_data, new_data = ([name for name in names if name not in TOP_FILES] for names in (old_files, new_files))
+        if data.exists() and len(os.listdir(data)) > len(old_data):
+            (self._work / "old" / DATA).mkdir()  # The user has files in there, so ours go one by one.
+        else:
+            old_data, new_data = [DATA] if data.exists() else [], [DATA]
+        old_manifest = [MANIFEST] if (self.folder / MANIFEST).exists() else []
+        leaving = [*old_manifest, *old_data, *(name for name in old_files if name in TOP_FILES)]
+        return leaving, [*(name for name in new_files if name in TOP_FILES), *new_data, MANIFEST]
 
     def recover(self) -> None:
         """Deal with a run that was killed."""
@@ -150,7 +151,7 @@ def open_output(folder: Path, options: Options) -> Iterator[Output]:
         workspace.clear()
         output.earlier_files()
         output.staging.mkdir()
-        if options.scratch is None:
+        if options.scratch is None or Path(options.scratch).resolve().is_relative_to(folder):
             output.scratch.mkdir(0o700)
         else:
             scratch = stack.enter_context(scratch_in(Path(options.scratch).resolve()))

@@ -32,7 +32,7 @@ from tests.support import Result, jsonl, record, records, run, start, write
         (["--max-prompt-tokens", "5"], 2, "go together"),
         (["--tokenizer", "./no/such", "--max-prompt-tokens", "5"], 1, "--tokenizer"),
         (["--blocklist", "missing"], 1, "missing: No such file"),
-        (["--blocklist", "."], 1, "Is a directory"),
+        (["--blocklist", "hollow"], 1, "holds no files"),
         (["--blocklist", "-"], 1, "only once"),
         (["--eval", "missing"], 1, "missing: No such file"),
         (["--eval", "file"], 1, "no problems"),
@@ -45,6 +45,7 @@ from tests.support import Result, jsonl, record, records, run, start, write
 )
 def test_what_is_wrong_is_refused_before_stdin_is_touched(arguments, status, message):
     write("file", "")
+    os.mkdir("hollow")
     with write("stdin", records(3)).open("rb") as stdin, start("-o", "out", *arguments, stdin=stdin) as process:
         assert (process.wait(60), stdin.tell()) == (status, 0)
         assert message in process.stderr.read().decode()

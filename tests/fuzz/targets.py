@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from stream_curate import CurateError
 from stream_curate.ids import id_keys, id_text
 from stream_curate.options import Options
-from stream_curate.read.blocklists import read_blocklist
+from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.fields import Fields, extract
 from stream_curate.read.framing import array_as_lines, line_blocks
 from stream_curate.read.jsonl import decode_block
@@ -111,7 +111,7 @@ def files(data):
                         extract(batch, LENIENT)
                         list(map(batch.raw, batch.faults))
         with suppress(CurateError):
-            list(read_blocklist(locate(str(path)), cutter, STRICT))
+            list(BlocklistReader(locate(str(path)), cutter, STRICT))
 
 
 _ROWS = [record(1, ' "a" \\frac{1}{2}\n'), record("007", "é😀", extra=[1.5, {"a": None}]), record(2.0, answer=[3])]

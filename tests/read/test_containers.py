@@ -55,6 +55,7 @@ CONTAINERS = {
         json.dumps(rows, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode("utf-8-sig")
     ),
     "array of lines": lambda rows: b"[\n" + jsonl(rows).strip().replace(b"\n", b",\n") + b"\n]\n",
+    "commas on lines of their own": lambda rows: b"[" + jsonl(rows).strip().replace(b"\n", b"\n,\n") + b"\n]",
     "arrays in a row": lambda rows: f"{json.dumps(rows[:5])}\n[ ]{json.dumps(rows[5:], indent=1)}".encode(),
     "utf-16 array in gzip": lambda rows: gzip.compress(json.dumps(rows).encode("utf-16")),
     "parquet": lambda rows: parquet(rows, row_group_size=7),
@@ -112,6 +113,17 @@ def test_a_damaged_second_member_fails(compression, place):
 def test_a_damaged_array_fails(damage):
     with pytest.raises(CurateError, match=r"input is .*(element|byte) \d"):
         curated(damage.format(json.dumps(record(1))))
+
+
+def test_two_stray_quotes_do_not_make_one_large_element_of_many():
+    data = json.dumps(records(300)).replace("problem 5?", 'a 5" disk').replace("problem 290?", 'a 3" disk')
+    with pytest.raises(CurateError, match="damaged JSON array: element 6 "):
+        curated(data, max_record_size=5000)
+
+
+def test_parquet_files_joined_together():
+    with pytest.raises(CurateError, match="separate"):
+        curated(b"".join(parquet(records(30, start), compression="none") for start in (100, 200)))
 
 
 def test_a_damaged_row_group_fails():

@@ -3,6 +3,7 @@
 import json
 import shlex
 from decimal import Decimal
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -78,7 +79,7 @@ def test_numbering_counts_every_record_across_inputs(tiny_buffers):
     assert Result().ids == [str(n) for n in range(93) if n != 1]
 
 
-@pytest.mark.parametrize("name", ["id", "uid"])
+@pytest.mark.parametrize("name", ["id", "uid", "idx"])
 def test_numbering_with_a_blocklist_is_refused_where_records_have_ids(name):
     rows = [{"problem": f"p{n}", "answer": "1", "solution": ""} for n in range(3)]
     assert curated(rows, number_records=True, blocklist=write("ids", "1")).ids == ["0", "2"]
@@ -112,6 +113,9 @@ def test_coercion_loses_no_digit():
     [
         pa.array([0.1, 142], pa.float32()),
         pa.array([[0.1], [142.0]]),
+        pa.array([[0.1], [142.0]], pa.large_list(pa.float32())),
+        pa.array([0.1, 142]).cast(pa.float16()),
+        pa.array([b"0.1", b"142"]).dictionary_encode(),
         pa.array([Decimal("0.1"), Decimal("142.0")]),
         pa.array([b"0.1", b"142"]),
         pa.array(["0.1", "142"]).dictionary_encode(),
@@ -133,6 +137,20 @@ def test_the_advice_can_be_pasted(pack):
         "--id-field ID --problem-field data.Question --answer-field 'Final Answer' --optional-solution --coerce-answers"
     )
     assert len(Result().rows) == 25
+
+
+def test_the_advice_sees_through_parquet_types_and_keeps_ids_that_are_mostly_there():
+    ids = [None, *(UUID(int=n).bytes for n in range(1, 25))]
+    columns = {
+        "id": pa.array(ids, pa.uuid()),
+        "question": [b"\xff" if n == 1 else b"p%d" % n for n in range(25)],
+        "meta": pa.array([[("answer", Decimal(10**20))]] * 25, pa.map_(pa.string(), pa.decimal128(38))),
+        "created": pa.array([2**62 + 1] * 25, pa.timestamp("ns", "Nowhere/Else")),
+    }
+    pq.write_table(pa.table(columns), "in")
+    assert "--number-records" not in advised("in")
+    assert (Result().ids[0], Result().answers[0]) == (str(UUID(int=2)), str(10**20))
+    assert Result().reasons == {1: "malformed", 2: "malformed"}
 
 
 def test_the_advice_for_our_own_output():

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from stream_curate import CurateError
+from stream_curate import CurateError, CurateWarning
 from tests.read.test_containers import parquet
 from tests.shared import SHARED, needs_shared
 from tests.support import Result, curated, jsonl, lines_in, record, records, run, write
@@ -32,12 +32,15 @@ TRAIN = "A train covers 210 km in 3 hours, and then 90 km in 2 hours. What is it
         jsonl([record(3), record("7"), b"", record("a b")]),
         jsonl({"extra_info": {"source_id": id, "index": 0}} for id in ("3", "7", "a b")),
         "id\n3\n7\na b\n",
+        "3 too easy\n+7# why\na b // why\n",
+        '"id"\n3e+00\n7\n"a b"\n',
+        "why,id\n#12 of the contest,3\n# a comment\nx,7\ny,a b\n",
         'n,ID,why\n0,3,"x,\ny"\n1,7.0,\n,,\n2,a b,z\n',
         "why;id\r\nx;3\r\ny;7\r\nz;a b\r\n",
         "problem_id\twhy\n3\tx\n7\ty\na b\tz\n",
         parquet([{"why": "x", "id": id} for id in ("3", "7", "a b")]),
     ],
-    ids=range(19),
+    ids=lambda content: ascii(content)[:30],
 )
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_blocklist_forms(content, pack):
@@ -50,6 +53,15 @@ def test_blocklist_forms(content, pack):
     [
         "3,7\n",
         "3 7\n",
+        b"3\r\n" + "7\r\n".encode("utf-16-le"),
+        "3\n\u200b7\n",
+        "3\na-1,a-2\n",
+        "3\na-1\twhy\n",
+        "id\n3\n5 7\n",
+        'id,why\n"[3, 7]",x\n',
+        '{"id": 1, "items": [{"id": 3}]}',
+        '{"id": 1, "ids": [3]}\n{"id": 2, "ids": [7]}\n',
+        "[1e9999999999999999999999]",
         "```\n3\n```\n",
         "3\n5,7\n",
         "3,why\n7,why\n",
@@ -85,6 +97,26 @@ def test_blocklist_forms(content, pack):
 def test_a_doubtful_blocklist_is_an_error(content):
     with pytest.raises(CurateError, match=r"ids\.txt"):
         curated(ROWS, blocklist=write("ids.txt", content))
+
+
+def test_each_record_of_a_blocklist_gives_its_first_id_field():
+    blocklist = write("ids", [{"id": 3}, {"id": 9, "uid": 7}])
+    assert curated(ROWS, blocklist=blocklist, id_field="uid,id").reasons == dict.fromkeys([4, 8], "blocklisted")
+
+
+def test_entries_that_can_match_no_record_are_named():
+    with pytest.warns(CurateWarning, match="such as '7-9' that blocked nothing"):
+        curated(records(10), blocklist=write("ids", "1\n2.0\n7-9\n"))
+
+
+def test_a_glob_of_benchmarks_is_never_trained_on():
+    benchmarks = [write(f"evals/{n}", [record(n, f"{TRAIN} " * n)]) for n in (1, 2)]
+    write("in", [*ROWS, record(50, TRAIN)])
+    assert "Repeat --eval" in run("in", "-o", "out", "--eval", *benchmarks, status=2).stderr
+    assert "Repeat --blocklist" in run("in", "--blocklist", *benchmarks, "-o", "out", status=2).stderr
+    assert "WARNING: --eval takes one file" in run("-o", "other", "--eval", benchmarks[0], "in").stderr
+    run("in", "-o", "out", "--eval", "evals")
+    assert [found["file"] for found in Result().manifest["evals"]] == ["evals/1", "evals/2"]
 
 
 def test_each_blocklist_that_blocks_nothing_is_named_even_when_quiet():

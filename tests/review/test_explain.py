@@ -44,6 +44,15 @@ def test_every_record_is_found_by_its_id():
         assert all(story["kept_copy"]["answer"] == story["answer"] for story in found if "kept_id" in story)
 
 
+def test_a_damaged_result_is_called_so():
+    curated([record(1), record(2, answer="")])
+    rejects = Path("out/rejects.jsonl")
+    rejects.write_text(rejects.read_text().replace("detail", "derail"))
+    assert "is damaged" in run("explain", "out", "2", status=1).stderr
+    rejects.write_text("")
+    assert "not as it was written" in run("explain", "out", "2", status=1).stderr
+
+
 def test_control_characters_never_reach_the_terminal():
     hostile = "a\x1b[2J\x9b\x7f\r\u202eb"
     curated([record(hostile, hostile, hostile), record(hostile, hostile, hostile)])

@@ -67,6 +67,11 @@ def test_two_runs_cannot_share_an_output_but_can_share_scratch():
     assert (first.returncode, len(Result().rows), os.listdir("scratch")) == (0, 3, [])
 
 
+def test_scratch_inside_the_output_leaves_nothing_there():
+    assert len(build(records(2), "--scratch", "out/tmp").rows) == 2
+    assert not Path("out/tmp").exists()
+
+
 def test_the_result_has_ordinary_permissions():
     run("-o", "out", stdin=jsonl(records(1)), umask=0o022)
     assert {stat.S_IMODE(path.stat().st_mode) for path in Path("out").rglob("*")} == {0o644, 0o755}

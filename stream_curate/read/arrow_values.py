@@ -1,0 +1,65 @@
+"""Arrow arrays as the values that the same data would have in JSON."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import types
+
+from stream_curate.rules import Number
+
+
+class Timestamp:
+    """Stands for a date or a time, which no field can use and which Python cannot always represent."""
+
+    def __str__(self) -> str:
+        return "(a date or a time)"
+
+
+def values_of(array: pa.Array) -> list[Any]:
+    kind = array.type
+    if types.is_dictionary(kind):
+        return values_of(array.dictionary_decode())
+    if isinstance(kind, pa.UuidType):
+        return [value and str(value) for value in array.to_pylist()]
+    if isinstance(kind, pa.BaseExtensionType):
+        return values_of(array.storage)
+    if types.is_temporal(kind):
+        return _where_valid(array, [Timestamp()] * len(array))
+    if types.is_struct(kind):
+        members = zip(*map(values_of, array.flatten()), strict=True)
+        return _where_valid(array, [dict(zip(kind.names, row, strict=True)) for row in members])
+    if types.is_map(kind):
+        pairs = values_of(array.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
+        return [row and {str(key): value for key, value in map(dict.values, row)} for row in pairs]
+    if types.is_nested(kind):
+        items = values_of(array.flatten())
+        ends = np.cumsum([0, *(length or 0 for length in array.value_lengths().to_pylist())]).tolist()
+        return _where_valid(array, [items[start:stop] for start, stop in pairwise(ends)])
+    return _scalars(array)
+
+
+def _scalars(array: pa.Array) -> list[Any]:
+    kind = array.type
+    if types.is_decimal(kind):
+        return [
+            value if value is None else Number(f"{value:f}") if kind.scale else int(value)
+            for value in array.to_pylist()
+        ]
+    if types.is_float32(kind) or types.is_float16(kind):  # As a double, 0.1 would grow digits that nobody wrote.
+        narrow = np.float32 if types.is_float32(kind) else np.float16
+        doubles = array.cast(pa.float64()).to_pylist()
+        return [value if value is None or value.is_integer() else float(str(narrow(value))) for value in doubles]
+    if not (types.is_binary(kind) or types.is_large_binary(kind)):  # Some writers do not mark text as such.
+        try:
+            return list(array.to_pylist())
+        except UnicodeDecodeError:
+            array = array.cast(pa.large_binary())
+    return [data if data is None else data.decode("utf-8", "surrogateescape") for data in array.to_pylist()]
+
+
+def _where_valid(array: pa.Array, values: list[Any]) -> list[Any]:
+    if not array.null_count:
+        return values
+    return [value if valid else None for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)]

@@ -1,0 +1,81 @@
+"""From a blocklist in any shape to the keys of its ids."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from stream_curate.errors import CurateError
+from stream_curate.ids import Keys, id_key, id_keys, is_text
+from stream_curate.read import sniff
+from stream_curate.read.blocklists.columns import UnclearError, require_id
+from stream_curate.read.blocklists.documents import from_document, from_records, is_record
+from stream_curate.read.blocklists.text import from_text
+from stream_curate.read.fields import Fields
+from stream_curate.read.framing import line_blocks, lines_of
+from stream_curate.read.pieces import Cutter
+from stream_curate.read.sources import Source
+from stream_curate.read.streams import open_content, read_chunks
+from stream_curate.rules import MalformedError
+
+
+class BlocklistReader:
+    def __init__(self, source: Source, cutter: Cutter, fields: Fields) -> None:
+        self.name = source.name
+        self.entries = 0
+        self.text_id: str | None = None  # The first entry that can be no integer id.
+        self._source, self._cutter, self._fields = source, cutter, fields
+
+    def __iter__(self) -> Iterator[Keys]:
+        entries = self._entries()
+        try:
+            while batch := list(islice(entries, 8192)):
+                yield self._keys(batch)
+                self.entries += len(batch)
+        except UnicodeError:
+            raise CurateError(f"the blocklist {self.name} is not UTF-8. Save it as UTF-8.") from None
+        except (UnclearError, MalformedError, csv.Error) as error:
+            raise CurateError(
+                f"the blocklist {self.name} cannot be read for certain: {error}. "
+                "Write one id a line, a JSON array of ids, or a table with a column named id."
+            ) from None
+
+    def _keys(self, batch: list[tuple[Any, ...]]) -> Keys:
+        faults: dict[int, str] = {}
+        keys, _ = id_keys(list(chain.from_iterable(batch)), faults)
+        if faults:
+            raise UnclearError(f"near entry {self.entries + min(faults) + 1:,}, {faults[min(faults)]}")
+        keys = np.unique(keys)
+        if self.text_id is None and is_text(keys[-1]):
+            self.text_id = next((str(entry[0]) for entry in batch if is_text(id_key(entry[-1]))), None)
+        return keys
+
+    def _entries(self) -> Iterator[tuple[Any, ...]]:
+        """For each entry, the ids that it could mean."""
+        fields = self._fields
+        with self._source.open() as file:
+            content = open_content(read_chunks(file, self.name), self.name, None, self._cutter.window)
+            if content.is_parquet:
+                yield from zip(self._from_parquet(self._cutter.spool(content.chunks).path))
+                return
+            sniff.refuse_foreign(content.head, self.name)
+            start = sniff.start_of(content.head)
+            if is_record(start.partition(b"\n")[0], fields):
+                yield from zip(from_records(content.chunks, fields))
+            elif start.startswith((b"[", b"{")):
+                yield from zip(from_document(content.chunks, fields))
+            else:
+                blocks = line_blocks((chunk.replace(b"\r", b"\n") for chunk in content.chunks), fields.limit)
+                lines = chain.from_iterable(map(lines_of, blocks))
+                yield from from_text((line.decode().removeprefix("\ufeff") for line in lines), fields)
+
+    def _from_parquet(self, path: str) -> Iterator[Any]:
+        from stream_curate.read import parquet
+
+        with parquet.open_parquet(path, self.name) as file:
+            column = require_id(list(map(tuple, file.column_paths)), self._fields)
+            groups = range(file.num_row_groups)
+        for batch in parquet.read_batches(path, self.name, groups, [column]):
+            yield from batch.column(column)
