@@ -7,25 +7,30 @@ look at the whole skeleton, and is a candidate if it passes.
 import re
 import string
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from functools import lru_cache
+from itertools import compress, count, repeat
 
 import numpy as np
 
 from stream_curate.screen.anchors import SEPARATOR, WIDE, Anchors
 from stream_curate.screen.answer_forms import rare_spellings
-from stream_curate.screen.spelling import fold
+from stream_curate.screen.spelling import AFTER_DOUBLED, LITERAL_NEWLINE, fold
 from stream_curate.screen.vocabulary import FUNCTIONS
 
-_PRINTABLE = bytes(range(32, 127)) + b"\n"
 _ALPHANUMERIC = bytes(byte if byte > 127 or chr(byte).isalnum() else 0 for byte in range(256))
 _NOT_DIGITS = bytes(byte for byte in range(256) if byte not in string.digits.encode())
 _DIGITS = re.compile(rb"\d{1,4}")
 # Commands are where spellings differ most, so they go, except those that are also typed without a backslash.
-_COMMAND = re.compile(rb"\\(?:(?:begin|end)\{[a-z]*|\\|(?!%b)[a-z]+)" % "|".join(sorted({*FUNCTIONS, "pi"})).encode())
+_TYPED_BARE = "|".join(sorted({*FUNCTIONS, "pi"}))
+_COMMAND = re.compile(
+    r"\\(?:(?:frac|right|left|cdot|times|text|angle|circ|over|math)[a-z]*"  # A short cut for the commonest.
+    rf"|(?:begin|end)\{{[a-z]*|\\(?!{AFTER_DOUBLED})|{LITERAL_NEWLINE}|(?!{_TYPED_BARE})[a-z]+)".encode()
+)
 # A problem's skeleton is cut at the words that light rewording replaces and the instructions that a copy may lack.
 _INCIDENTAL = re.compile(
     r"(?<![\\a-z])(?:(?:what is|what's|find|compute|determine|calculate|evaluate|simplify)(?: the value of)?"
-    r"|how many|the number of|suppose that|given that|if)\b|计算|求|的值|是多少|等于多少|已知"
+    r"|solve for(?:\W{1,3}[a-z])?|how many|the number of|suppose that|given that|if)\b"
+    r"|计算|求|的值|是多少|等于多少|已知"
     r"|\\tag ?\{[^{}]{0,9}\}|(?<=\s)\(\d\)(?=\s)|_\{> ?0\}"
     r"|(?<=[.?$\]])\s{0,3}(?:express|give|enter|write|round|please) [a-z ]{0,20}your answer[^.]*".encode()
 )
@@ -80,18 +85,30 @@ def _squeeze(lowered: bytes) -> bytes:
     octets = np.frombuffer(plain.translate(_ALPHANUMERIC), dtype=np.uint8)
     keep = octets != 0
     # "rac{" is a fraction whose decayed "\f" was later removed.
-    fours = np.ndarray(max(len(plain) - 3, 0), "<u4", plain, strides=(1,))
-    for start in np.flatnonzero(fours == int.from_bytes(b"rac{", "little")).tolist():
-        keep[start : start + 3] = False
+    padded = np.frombuffer(b"   %b " % plain, dtype=np.uint8)
+    fours = np.ndarray(len(plain), "<u4", padded, strides=(1,))
+    braces = np.flatnonzero((padded[3:] == ord("{")) & (padded[2:-1] == ord("c")))
+    for end in braces[fours[braces] == int.from_bytes(b"rac{", "little")].tolist():
+        keep[end - 3 : end] = False
+    # The zero of "0.5" may be left out.
+    points = np.flatnonzero((padded[3:] == ord(".")) & (padded[2:-1] == ord("0")))
+    keep[points[(padded[points + 1] - ord("0") > 9) & (padded[points + 4] - ord("0") <= 9)] - 1] = False
     return octets.take(np.flatnonzero(keep)).tobytes()
 
 
 def _row_skeletons(rows: Sequence[bytes]) -> bytes:
     joined = SEPARATOR.join(rows)
-    unusual = joined.translate(None, _PRINTABLE)
-    if len(unusual) >= len(rows):
-        marks = zip(rows, unusual.split(SEPARATOR), strict=True)
-        joined = SEPARATOR.join([fold(row.decode(errors="ignore")).encode() if odd else row for row, odd in marks])
+    # numpy is several times quicker at both searches than the methods of `bytes`.
+    octets = np.frombuffer(joined, dtype=np.uint8)
+    unusual = octets[(octets - ord(" ") > ord("~") - ord(" ")) & (octets != ord("\n"))].tobytes()
+    odd = set(compress(count(), unusual.split(SEPARATOR))) if len(unusual) >= len(rows) else set()
+    if ((octets[:-1] == ord("<")) & (octets[1:] == ord("/"))).any():
+        odd.update(index for index, row in enumerate(rows) if row.find(b"</") >= 0)
+    if odd:
+        folded = list(rows)
+        for index in odd:
+            folded[index] = fold(rows[index].decode(errors="ignore")).encode()
+        joined = SEPARATOR.join(folded)
     return _squeeze(joined.lower())
 
 
@@ -163,6 +180,7 @@ def _holds_closely(wanted: bytes, digits: bytes, tiles: list[bytes], skeleton: b
     )
 
 
+@lru_cache(maxsize=256)
 def _tiles(wanted: bytes) -> list[bytes]:
     size = 3 if len(wanted) < _SHORT else 5
     step = max(size, len(wanted) // _TILES) if len(wanted) >= _SHORT else 2

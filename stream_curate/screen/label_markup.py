@@ -16,6 +16,9 @@ DECAYED = "the label holds a decayed escape"
 WORKED_SOLUTION = "the label is a worked solution"
 NOT_ONE_LINE = "the label does not fit on the answer line"
 NOT_A_NUMBER = "the label is not a plain number"
+LOOKALIKE = "the label holds a Unicode minus sign, digit or full stop in place of the ASCII one"
+PRINTED_LIST = "the label is a list printed as text"
+DOUBLED_BACKSLASH = "the label holds a command with a doubled backslash"
 
 _ANSWER_LINE_ROOM = 300 - len("Answer: ")  # The scorer reads only the end of a response.
 
@@ -33,6 +36,9 @@ _PERCENTAGE = re.compile(r"-?\d+(\.\d+)? ?%")
 _FULL_STOP = re.compile(r"([\d})\]$]|\\circ|\\pi|[ =+-][a-z])\.\Z")
 _FINAL_NUMBER = re.compile(r"\n#### (-?\d[\d,]*(\.\d+)?)\Z")
 _HEADLESS_COMMAND = re.compile(r"(rac|ext)\{")  # Trimming took the form feed or the tab.
+_LOOKALIKE = re.compile(r"[\u2212\uff0d\uff10-\uff19]|[\u3002\uff0e]\Z")
+_PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""")
+_DOUBLED_BACKSLASH = re.compile(r"(?<!\\)\\\\(?:[dt]?frac|sqrt|pi|text)")
 
 
 def markup_fault(label: str, scorer: Scorer) -> str | None:
@@ -46,6 +52,10 @@ def markup_fault(label: str, scorer: Scorer) -> str | None:
         return BARE_BRACES
     if _FULL_STOP.search(label) and not (scorer is Scorer.SYMPY and label[:-1].isdigit()):
         return FULL_STOP
+    if _PRINTED_LIST.fullmatch(label):
+        return PRINTED_LIST
+    if _LOOKALIKE.search(label) and scorer is not Scorer.SYMPY:
+        return LOOKALIKE
     return _SCORER_FAULTS[scorer](label)
 
 
@@ -64,6 +74,8 @@ def _answer_line_fault(label: str) -> str | None:
         return BOX
     if len(_DOLLAR.findall(label)) > 2 or _BRACKET_DELIMITER.search(label):
         return DELIMITERS
+    if _DOUBLED_BACKSLASH.search(label):  # The boxed scorer halves them.
+        return DOUBLED_BACKSLASH
     answer = label.rpartition("=")[2].strip()
     return NOT_ONE_LINE if "\n" in answer or len(answer) > _ANSWER_LINE_ROOM else None
 

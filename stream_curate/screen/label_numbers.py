@@ -20,12 +20,30 @@ _NUMBER = re.compile(
 )
 
 # What a problem, in lower case, says when its answer is more than a quantity.
-_DIGIT_STRING_CUES = ("digit", "code", "string", "password", "binary", "base ", "base-", "clock", "date", "what time")
-_PRECISION_CUES = ("decimal", "nearest tenth", "hundredth", "thousandth", "nearest cent", "significant", "accura")
+_DIGIT_STRING = re.compile(
+    r"digit|code|string|password|binary|ternary|octal|base[ -]?\$?\d|base[ -]|repetend|repeating|recurring|period of"
+    r"|\b(?:bits?|bytes?|pin|zip|serial|phone|plate|version|bearing|padded|leading zeros?|odometer|display)\b"
+    r"|clock|date|what time|time (?:is|was|will) it"
+    r"|\bwhen (?:do|does|did|will|should|must)\b|\b[ap]\.m\b|\d ?[ap]m\b| 0\d"
+)
+_PRECISION = re.compile(
+    r"decimal|hundredth|thousandth|significant|accura|precision|correct to|\bsig\.? ?fig|(?:\b|\d)(?:d\.?p|s\.?f)\b"
+    r"|nearest\W+(?:0?\.\d|(?:one.)?tenth|cent\b|penny|1/10|frac|10\^)|to (?:\d|one|two|three|four) places?"
+    r"|\bround(?:ed)?\b[^?]{0,40}\bto\b(?! the nearest (?:integer|whole))"
+)
 _MONEY_CUES = ("\\$", "dollar", "cost", "price", "pay", "paid", "yuan", "euro")
 _LIST_CUES = ("find all", "determine all", "list", "separated", "respectively", "coordinates", "ordered", "what are")
 _PLURAL_CUES = ("values", "solutions", "roots", "and how", "and what", "and the", "and its", "and find", "pair")
-_PADDED_NUMBER = re.compile(r" 0\d")
+_SEVERAL = re.compile(
+    r"\b(?:solve|which|(?:find|determine|compute|give) (?:the )?(?:two|three|both|each|every))\b"
+    r"|\b(?:each|both)\b[^.,]*\?"
+)
+_ONE_QUANTITY = re.compile(
+    r"how (?:many|much|far|long)|\b(?:what is|find|compute|determine|calculate) the (?:total|sum|product|number of"
+    r"|area|volume|remainder|(?:largest|smallest|greatest|least|maximum|minimum) (?:possible )?(?:value|number)\b)"
+    r"|\b(?:dollars|euros|yuan|costs?|price|salary)\b|\\\$"
+)
+_ENGLISH = re.compile(r"\b(?:the|what|how|find|compute|calculate|evaluate|simplify|of|is)\b")
 _OTHER_SCRIPT = re.compile("[\u0400-\u06ff\u0900-\u0e7f\u3040-\ud7af]")  # The cues are English.
 
 
@@ -77,7 +95,8 @@ def judge_number(number: OddNumber, problem: str) -> tuple[str | None, str]:
         if len(whole) > 3 or number.decimals or _may_be_digit_string(problem):
             return DIGIT_STRING, f"{number.sign}{whole}{number.decimals}{number.unit}"
         fault, whole = LEADING_ZERO, str(int(whole))
-    return fault, f"{number.sign}{whole}{decimals}{number.unit}"
+    sign = number.sign.lstrip("-") if whole + decimals == "0" else number.sign
+    return fault, f"{sign}{whole}{decimals}{number.unit}"
 
 
 def _mentions(problem: str, cues: tuple[str, ...]) -> bool:
@@ -90,21 +109,26 @@ def _in_other_script(problem: str) -> bool:
 
 def _precision_is_asked(decimals: str, problem: str) -> bool:
     is_cents = len(decimals) == 3 and decimals != ".00"
-    return _mentions(problem, _PRECISION_CUES) or (is_cents and _mentions(problem, _MONEY_CUES))
+    return bool(_PRECISION.search(problem)) or (is_cents and _mentions(problem, _MONEY_CUES))
 
 
 def _may_be_digit_string(problem: str) -> bool:
-    return _mentions(problem, _DIGIT_STRING_CUES) or bool(_PADDED_NUMBER.search(problem)) or _in_other_script(problem)
+    return bool(_DIGIT_STRING.search(problem)) or _in_other_script(problem)
 
 
 def _may_be_list(number: OddNumber, problem: str) -> bool:
+    """A bare comma is a thousands separator only on positive evidence."""
     if number.sign.endswith("$") or not number.whole.replace(",", "").isdigit():
         return False  # `\$1,250`, `1{,}250` and `1,\!250` are how one number is typeset.
     if ",0" in number.whole:
-        # No list of quantities has `000` or `017` in it, but one of digit strings may.
-        return _mentions(problem, _LIST_CUES) and _may_be_digit_string(problem)
+        # No list of quantities has `000` or `017` in it, but one of digit strings may, and so may a decimal comma.
+        if number.whole.count(",") == 1 and not number.decimals and not _ENGLISH.search(problem):
+            return True
+        return (_mentions(problem, _LIST_CUES) or bool(_SEVERAL.search(problem))) and _may_be_digit_string(problem)
     return (
-        _mentions(problem, _LIST_CUES)
+        not (number.decimals or _ONE_QUANTITY.search(problem))
+        or bool(_SEVERAL.search(problem))
+        or _mentions(problem, _LIST_CUES)
         or _mentions(problem, _PLURAL_CUES)
         or problem.count("?") > 1
         or len(re.findall("__+", problem)) > 1

@@ -11,6 +11,7 @@ import numpy as np
 from stream_curate.screen.answer_forms import agreement, rare_spellings
 from stream_curate.screen.candidates import CandidateFilter
 from stream_curate.screen.likeness import Verdict, judge
+from stream_curate.screen.margins import without_margins
 from stream_curate.screen.statement import Statement, parse, split_extras
 
 _MIB = 1 << 20
@@ -43,10 +44,10 @@ class LeakFinder:
     def __init__(self, problems: Sequence[EvalProblem]) -> None:
         self._problems = problems
         self._filter = CandidateFilter(
-            (split_extras(_clip(problem.text))[0] for problem in problems), [problem.answer for problem in problems]
+            (split_extras(_wording(problem))[0] for problem in problems), [problem.answer for problem in problems]
         )
         # Tokens are large and few problems are ever compared, so they are made on demand.
-        self._statement = lru_cache(_CACHED_PROBLEMS)(lambda number: parse(_clip(problems[number].text)))
+        self._statement = lru_cache(_CACHED_PROBLEMS)(lambda number: parse(_wording(problems[number])))
         longest = max((len(_clip(problem.text).encode(errors="ignore")) for problem in problems), default=0)
         self._overlap = max(2_048, longest * 3 // 2)
 
@@ -105,6 +106,10 @@ def _is_due(shares_tried: list[float], share: float) -> bool:
         return False
     shares_tried.append(share)
     return True
+
+
+def _wording(problem: EvalProblem) -> str:
+    return _clip(without_margins(problem.text))
 
 
 def _clip(text: str) -> str:

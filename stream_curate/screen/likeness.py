@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stream_curate.screen.answer_forms import Agreement
 from stream_curate.screen.changes import Changes, compare
+from stream_curate.screen.grouping import regroupings
 from stream_curate.screen.statement import Statement
 from stream_curate.screen.tokens import Kind
 
@@ -30,6 +31,8 @@ def judge(problem: Statement, row: Statement, answers: Agreement, rare_answer: b
     telling_answer = rare_answer and answers is Agreement.SAME
     if not substance or not _worth_aligning(problem, substance, row):
         return None
+    if answers is Agreement.SAME and (_unknown_moved(problem, row) or _unknown_moved(row, problem)):
+        return Verdict(leak=True, score=1.0)
     changes = compare(problem, row)
     if changes is None:
         return None
@@ -37,10 +40,12 @@ def judge(problem: Statement, row: Statement, answers: Agreement, rare_answer: b
     if len(needed) < max(1, 0.3 * len(substance)):
         return None
     matched = sum(index not in changes.missing for index in needed)
-    score = matched / (len(needed) + max(0, len(changes.added) - len(changes.missing)))
+    # A copy out of a PDF can lose its brackets, so the same answer outweighs them.
+    regrouped = 0 if answers is Agreement.SAME else regroupings(problem.tokens, row.tokens)
+    score = matched / (len(needed) + regrouped + max(0, len(changes.added) - len(changes.missing)))
     if changes.converted and answers is Agreement.DIFFERENT:
         answers = Agreement.UNKNOWN
-    leak = _is_leak(problem, row, changes, answers, len(needed), score)
+    leak = not regrouped and _is_leak(problem, row, changes, answers, len(needed), score)
     leak = leak or (telling_answer and _is_paraphrase(problem, row, changes, needed))
     chance = len(needed) < _SHORT and changes.more_math
     if leak or (score >= _CLOSE_CALL and not chance) or (score >= 0.65 and answers is Agreement.SAME):
@@ -57,6 +62,22 @@ def _worth_aligning(problem: Statement, substance: list[int], row: Statement) ->
             return False
     texts = Counter(problem.tokens[index].text for index in substance)
     return sum(count for text, count in texts.items() if text in spelled) >= _WORTH_ALIGNING * len(substance)
+
+
+def _unknown_moved(one: Statement, other: Statement) -> bool:
+    """Whether one text is "Solve for x: A" and the other "If A, find x"."""
+    first, second = (
+        [
+            (index, token)
+            for index, token in enumerate(side.tokens)
+            if token.kind is not Kind.FILLER and index not in side.asides
+        ]
+        for side in (one, other)
+    )
+    if len(first) != len(second) or len(first) < 4 or first[0][1].kind is not Kind.SYMBOL:
+        return False
+    stands_apart = bool(first[1][1].after or first[1][0] > first[0][0] + 1) and second[-1][0] > second[-2][0] + 1
+    return stands_apart and [token.text for _, token in first[1:] + first[:1]] == [token.text for _, token in second]
 
 
 def _is_leak(problem: Statement, row: Statement, changes: Changes, answers: Agreement, size: int, score: float) -> bool:

@@ -43,6 +43,8 @@ _NOISE = re.compile(
     r"|\\begin ?\{(?:array|tabular)\} ?\{[^{}]{0,40}\}|\\\\\[[\d.]+[a-z]{2}\]",
     re.IGNORECASE,
 )
+_OPERAND = r"((?:[^{}$]|\{[^{}$]{0,40}\}){1,60}?)"
+_INFIX = re.compile(rf"(?:(\{{)|(?<=\$)){_OPERAND}\\(choose|over)(?![a-z]){_OPERAND}(?(1)\}}|(?=\$))")
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -81,6 +83,8 @@ _SILENT = frozenset(',;&~"`$#@\\')
 def tokenize(folded: str) -> list[Token]:
     """Return the tokens of a text that has been through `spelling.fold`."""
     text = _NOISE.sub(lambda noise: "\n" if noise[0][0] == "[" else "", folded)
+    if "\\choose" in text or "\\over" in text.replace("\\overline", ""):
+        text = _INFIX.sub(lambda m: ("\\binom" if m[3] == "choose" else "\\frac") + f"{{{m[2]}}}{{{m[4]}}}", text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     tokens = _tidy(_group(list(_scan(text))))

@@ -29,6 +29,7 @@ def judge(label, scorer=Scorer.BOXED, problem="How many are there?"):
         ("27.0", "27"),
         ("-100.00", "-100"),
         ("0.80", "0.8"),
+        ("-0.0", "0"),
         ("$27$", "27"),
         ("$$27$$", "27"),
         (r"\boxed{27}", "27"),
@@ -63,6 +64,10 @@ def test_a_safe_repair_leaves_nothing_to_doubt(label, repaired):
         "{5}",
         "0110",
         "27.000",
+        "\u22125",
+        "\uff15",
+        "5。",
+        "['5']",
     ],
 )
 def test_a_label_with_two_readings_is_listed_but_left_alone(label):
@@ -87,6 +92,15 @@ def test_an_ordinary_label_is_not_doubted(label):
         ("2,600", "How many must he buy, and how much does he make?"),
         ("110,143", "Find all such numbers."),
         ("100,010,001", "List the binary strings with one 1."),
+        ("5,120", "Solve for $x$: $(x-5)(x-120)=0$."),
+        ("15,120", "Find the two numbers whose sum is 135 and product is 1800."),
+        ("2,100", "Which integers $n$ satisfy $n^2-102n+200=0$?"),
+        ("3,125", "Give the point where the lines meet."),
+        ("120,150", "Two coats cost 270 dollars, one 30 more than the other. How much is each?"),
+        ("1,050", "Berechne 21:20 als Dezimalzahl."),
+        ("037", "Find the repetend of 1/27."),
+        ("011", "Write 3 as three bits."),
+        ("10.30", "When does the train arrive?"),
     ],
 )
 def test_the_problem_can_forbid_a_repair(label, problem):
@@ -96,6 +110,9 @@ def test_the_problem_can_forbid_a_repair(label, problem):
 
 def test_zeros_that_the_problem_asks_for_are_no_fault():
     assert judge("14.0", problem="Answer to the nearest tenth.") is None
+    assert judge("3.00", problem="Round 2.996 to 2 d.p.") is None
+    assert judge("3.0", problem="Round 2.96 to the nearest 0.1.") is None
+    assert judge("3.0", problem="Round 2.96 to the nearest integer.").repaired == "3"
     assert judge("38.50", problem="How much do the tickets cost?") is None
 
 
@@ -109,6 +126,7 @@ def test_zeros_that_the_problem_asks_for_are_no_fault():
         (r"\(27\)", "BOXED ANSWER_LINE GSM8K"),
         (r"\boxed{n=5}", "BOXED ANSWER_LINE GSM8K SYMPY"),
         ("1,\n2", "ANSWER_LINE GSM8K"),
+        (r"\\frac{1}{2}", "ANSWER_LINE GSM8K"),
         ("7" * 400, "ANSWER_LINE"),
         (r"\frac{1}{2}", "GSM8K"),
     ],
@@ -121,7 +139,7 @@ def test_the_verdict_depends_on_the_scorer(label, scorers):
 @pytest.mark.parametrize("scorer", Scorer)
 def test_the_sieve_loses_no_label(scorer, monkeypatch):
     parts = ["0", "1", "25", "000", ",", ".", "$", r"\$", "%", r"\%", "{", "}", r"\boxed{", r"\(", r"\)", "-", "x", "="]
-    parts += [r",\!", "{,}", r"\,", "\n", "\f", "rac{", r"^\circ", " ", "\\"]
+    parts += [r",\!", "{,}", r"\,", "\n", "\f", "rac{", r"^\circ", " ", "\\", "\u2212", "。", "['", "']", r"\\pi"]
     draw = random.Random(0)
     answers = strings(["".join(draw.choices(parts, k=draw.randint(0, 5))) for _ in range(5000)])
     problems = strings(["How many?"] * len(answers))

@@ -112,6 +112,60 @@ def test_different_problems_stay(text, answer):
     assert not leaks(text, answer, BLIND)
 
 
+def is_leak_of(problem, row, answer=None, row_answer="987"):
+    return leaks(row, row_answer, LeakFinder([EvalProblem("own.json", 1, problem, answer)]))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (r"Evaluate $\log_264$. Proposed by Evan Chen", r"Evaluate $\log_264$."),
+        ("Question: What is $7!$?\nAnswer:", "What is $7!$?"),
+        (r"Compute $\frac{3}{8} \times \sqrt{5}$.", r"Compute $\\frac{3}{8} \\times \\sqrt{5}$."),
+        ("Let $x = 17$.\nSquare $x+4$.", r"Let $x = 17$.\nSquare $x+4$."),
+        ("Simplify\n\\[\\frac{91}{7}.\\]", r"Simplify\n\\[\\frac{91}{7}.\\]"),
+        (r"Compute $\binom{10}{3}$.", r"Compute ${10 \choose 3}$."),
+        (r"Compute $\dbinom{n+1}{2^{3}}$.", r"Compute $n+1 \choose 2^{3}$."),
+        (r"Simplify $\frac{x^2+8}{x+1}$.", r"Simplify ${x^2+8 \over x+1}$."),
+        (r"Compute $18 \times 0.5 + 0.25$.", r"Compute $18 \times .5 + .25$."),
+        ("Find the units digit of $7^{2023}$.", "Find the units digit of <i>7</i><sup>2023</sup>."),
+        ("笼子里有鸡和兔共35个头，194只脚，鸡有多少只？", "笼子里有鸡和兔共三十五个头，一百九十四只脚，鸡有多少只？"),
+        ("Solve $(2x+3)=11$.", "Solve $2x+3=11$."),
+    ],
+)
+def test_either_text_may_have_the_other_spelling(one, other):
+    assert is_leak_of(one, other)
+    assert is_leak_of(other, one)
+
+
+def test_an_equation_may_come_before_or_after_its_unknown():
+    one, other = "Solve for $x$: $2x+3=11$.", "If $2x+3=11$, find $x$."
+    assert is_leak_of(one, other, "4", "4")
+    assert is_leak_of(other, one, "4", "4")
+    assert not is_leak_of(one, "If $2x+3=11$, find $x^2$.", "4", "16")
+    assert not is_leak_of(one, "If $2x+3=11$, find $2x$.")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            r"Find the minimum of $\frac{x^2+8}{x+1}$ over all positive real numbers $x$ below 100.",
+            r"Find the minimum of $x^2+\frac{8}{x}+1$ over all positive real numbers $x$ below 100.",
+        ),
+        ("Solve $2x+3=11$.", "Solve $2(x+3)=11$."),
+        (r"Compute $(3+4)\times 5 - 6$.", r"Compute $3+4\times (5 - 6)$."),
+        (r"Solve $\sqrt{x+9}=14$.", r"Solve $\sqrt{x}+9=14$."),
+        ("Find the largest prime factor of $2^{10}-1$.", "Find the largest prime factor of $2^{10-1}$."),
+        ("Solve $2^{n+1}=64$.", "Solve $2^n+1=64$."),
+    ],
+)
+def test_another_grouping_is_another_problem(one, other):
+    for answer in (None, "4"):
+        assert not is_leak_of(one, other, answer)
+        assert not is_leak_of(other, one, answer)
+
+
 def test_the_evaluation_problem_may_be_the_one_that_asks_for_an_integer():
     text = "A fair coin is tossed 9 times. What is the probability that exactly 4 tosses show heads?"
     converted = f"{text} The answer can be written as $m/n$ with $m$ and $n$ relatively prime. What is $m+n$?"
