@@ -12,8 +12,9 @@ from stream_curate.engine.pool import LocalPool
 from stream_curate.engine.remote import Remote
 from stream_curate.engine.tasks import Tasks
 from stream_curate.options import Options
+from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields
-from stream_curate.read.pieces import Cutter, Piece
+from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source, total_size
 from stream_curate.screen.screening import Screening
 from stream_curate.units import MIB

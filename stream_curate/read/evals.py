@@ -8,8 +8,8 @@ from typing import Any
 from stream_curate.errors import CurateError
 from stream_curate.presets import Wrappers, unwrap
 from stream_curate.read.batch import Batch, FieldPath
+from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, answer_text, read_problems, usual_paths
-from stream_curate.read.pieces import Cutter
 from stream_curate.read.sources import Source
 from stream_curate.screen.leaks import EvalProblem
 from stream_curate.screen.margins import is_only_instruction, without_shared_margins

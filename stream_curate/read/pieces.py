@@ -2,26 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
-from itertools import chain
-from pathlib import Path
-from typing import BinaryIO
 
-from stream_curate.disk import ScratchFile, check_scratch_file, fresh_path, naming
+from stream_curate.disk import check_scratch_file, naming
 from stream_curate.errors import CurateError
-from stream_curate.read import sniff
-from stream_curate.read.advice import Probation
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.bulk import starts_soundly
-from stream_curate.read.fields import Fields
-from stream_curate.read.framing import array_as_lines, is_blank, line_blocks, lines_of
+from stream_curate.read.framing import line_blocks, lines_of
 from stream_curate.read.jsonl import decode_block
 from stream_curate.read.judge import start_of_oversized, too_large
-from stream_curate.read.sources import Source, Stamp, check_unchanged, stamp_of
-from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
+from stream_curate.read.sources import Stamp, check_unchanged
+from stream_curate.read.streams import CHUNK, Chunks
 from stream_curate.rules import NOT_JSON
 
 
@@ -90,147 +83,3 @@ class Piece:
 def _within(limit: int, batch: Batch, at: int) -> bytes:
     raw = batch.raw(at)
     return raw if len(raw) <= 2 * limit else start_of_oversized(raw)
-
-
-@dataclass
-class Cutter:
-    """Plain files are cut where they lie. Pipes, and whatever must be decoded or counted, are spooled to scratch."""
-
-    scratch: Path
-    size: int
-    window: int
-    limit: int
-    encoding: str | None = None
-    fields: Fields | None = None  # With them, an input that is all malformed is stopped early.
-    warnings: list[str] = field(default_factory=list)
-    bytes_read: int = 0
-    _records: int = 0
-
-    def cut(self, source: Source, number: int = 0) -> Iterator[Piece]:
-        stamp = None if source.size is None else stamp_of(source.path)
-        bytes_before = self.bytes_read
-        with source.open() as file:
-            content = open_content(read_chunks(file, source.name, self._tell), source.name, self.encoding, self.window)
-            piece = Piece(number, source.name, _container_of(content, source.name))
-            if stamp and content.verbatim:
-                piece = replace(piece, path=source.path, stamp=stamp)
-            if piece.container is Container.PARQUET:
-                yield from self._cut_parquet(piece, content)
-            else:
-                yield from self._cut_text(piece, content, file)
-        if stamp:
-            check_unchanged(source.name, source.path, stamp)
-            self.bytes_read = bytes_before + stamp[0]
-
-    def spool(self, chunks: Chunks) -> ScratchFile:
-        with ScratchFile(fresh_path(self.scratch, "spool")) as spool:
-            for chunk in chunks:
-                spool.write(chunk)
-        return spool
-
-    def _tell(self, size: int) -> None:
-        self.bytes_read += size
-
-    def _cut_text(self, piece: Piece, content: Content, file: BinaryIO) -> Iterator[Piece]:
-        is_array = piece.container is Container.ARRAY
-        counting = is_array or bool(self.fields and self.fields.numbered)
-        blocks = line_blocks(array_as_lines(content.chunks, piece.name) if is_array else content.chunks, self.limit)
-        in_place = bool(piece.path) and not counting
-        if self.fields:
-            blocks = self._on_probation(blocks, piece, self.fields, then_stop=in_place)
-        if not in_place:
-            yield from self._spool_lines(piece, blocks, counting)
-            return
-        for _ in blocks if self.fields else ():
-            pass
-        start, size = 0, piece.stamp[0]
-        step = size // (size // self.size + 1)
-        while start < size:
-            stop = _line_end(file, start + step, size)
-            self._tell(stop - start)
-            yield replace(piece, span=range(start, stop), size=stop - start)
-            start = stop
-
-    def _on_probation(self, blocks: Iterator[bytes], piece: Piece, fields: Fields, then_stop: bool) -> Iterator[bytes]:
-        probation, before = Probation(piece.name, fields), 0
-        for block in blocks:
-            first = block.index(b"\n") + 1  # The first line is nearly always enough.
-            for part in (block[:first], block[first:]):
-                if part and not probation.passed:
-                    batch = piece.decode(part, fields.paths, self.limit, before)
-                    before += len(batch)
-                    probation.see(batch)
-            yield block
-            if probation.passed:
-                yield from () if then_stop else blocks
-                return
-        self.warnings += filter(None, [probation.finish()])
-
-    def _spool_lines(self, piece: Piece, blocks: Iterator[bytes], counting: bool) -> Iterator[Piece]:
-        records_at_start = self._records
-        for first in blocks:
-            first_number = self._records
-            with ScratchFile(fresh_path(self.scratch, "spool")) as spool:
-                for block in chain([first], blocks):
-                    spool.write(block)
-                    if counting:
-                        self._records += _count_records(block, self.limit)
-                    if spool.size >= self.size:
-                        break
-            before = first_number - records_at_start
-            yield replace(
-                piece,
-                path=spool.path,
-                stamp=stamp_of(spool.path),
-                span=range(spool.size),
-                size=spool.size,
-                records_before=before,
-                first_number=first_number,
-                spool_crc=spool.crc,
-            )
-
-    def _cut_parquet(self, piece: Piece, content: Content) -> Iterator[Piece]:
-        from stream_curate.read import parquet
-
-        if spool := None if piece.path else self.spool(content.chunks):
-            piece = replace(piece, path=spool.path, stamp=stamp_of(spool.path))
-        groups = parquet.row_groups(piece.path, piece.name)
-        if self.fields:
-            probation = Probation(piece.name, self.fields, partial(parquet.first_records, piece.path, piece.name))
-            for batch in replace(piece, span=range(len(groups))).batches(self.fields.paths, self.limit):
-                probation.see(batch)
-                if probation.passed:
-                    break
-            self.warnings += filter(None, [probation.finish()])
-        start, rows, size = 0, 0, 0
-        for stop, (group_rows, group_size) in enumerate(groups, 1):
-            rows, size = rows + group_rows, size + group_size
-            if size >= self.size or stop == len(groups):
-                crc = spool.crc if spool and stop == len(groups) else None
-                self._tell(0 if spool else piece.stamp[0] * (stop - start) // len(groups))
-                yield replace(piece, span=range(start, stop), size=size, first_number=self._records, spool_crc=crc)
-                self._records += rows
-                start, rows, size = stop, 0, 0
-
-
-def _container_of(content: Content, name: str) -> Container:
-    if content.is_parquet:
-        return Container.PARQUET
-    sniff.refuse_foreign(content.head, name)
-    if sniff.is_array(content.head):
-        return Container.ARRAY
-    sniff.refuse_other_layouts(content.head, name)
-    return Container.LINES
-
-
-def _line_end(file: BinaryIO, position: int, size: int) -> int:
-    while position < size and (chunk := os.pread(file.fileno(), CHUNK // 8, position)):
-        with suppress(ValueError):
-            return min(size, position + chunk.index(b"\n") + 1)
-        position += len(chunk)
-    return size
-
-
-def _count_records(block: bytes, limit: int) -> int:
-    lines = lines_of(block)
-    return len(lines) - sum(is_blank(line, limit) for line in lines if b"{" not in line)

@@ -8,8 +8,9 @@ from stream_curate.engine.session import prepare
 from stream_curate.engine.tasks import Tasks
 from stream_curate.errors import CurateError, DamagedScratchError
 from stream_curate.options import Options
+from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields
-from stream_curate.read.pieces import Cutter, Piece
+from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source, find_lists, find_sources
 from stream_curate.review.audit_faults import AuditFinding, Faults
 from stream_curate.review.audit_loading import Loader

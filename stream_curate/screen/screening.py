@@ -15,8 +15,8 @@ from stream_curate.disk import ScratchFile
 from stream_curate.errors import DamagedScratchError
 from stream_curate.options import Options
 from stream_curate.presets import Preset
+from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields
-from stream_curate.read.pieces import Cutter
 from stream_curate.read.sources import Source
 from stream_curate.rules import Reason
 

@@ -10,10 +10,11 @@ from stream_curate import CurateError
 from stream_curate.ids import id_keys, id_text
 from stream_curate.options import Options
 from stream_curate.read.blocklists.reader import BlocklistReader
+from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, extract
 from stream_curate.read.framing import array_as_lines, line_blocks
 from stream_curate.read.jsonl import decode_block
-from stream_curate.read.pieces import Container, Cutter, Piece
+from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import locate
 from tests import reference
 from tests.read.test_containers import parquet

@@ -13,9 +13,9 @@ from stream_curate.read import sniff
 from stream_curate.read.blocklists.columns import UnclearError, require_id
 from stream_curate.read.blocklists.documents import from_document, from_records, is_record
 from stream_curate.read.blocklists.text import from_text
+from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import line_blocks, lines_of
-from stream_curate.read.pieces import Cutter
 from stream_curate.read.sources import Source
 from stream_curate.read.streams import open_content, read_chunks
 from stream_curate.rules import MalformedError
