@@ -29,6 +29,7 @@ def tune() -> None:
     """Call before numpy and pyarrow are imported: they read the environment as they load."""
     prefer_system_pool()
     gc.set_threshold(50_000)  # Batches make many objects and no cycles.
+    sys.setswitchinterval(2e-4)  # A sink that wants the GIL back between two long calls should not wait 5 ms for it.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # We multiply no matrices, and its idle threads spin.
     os.environ["NUMPY_MADVISE_HUGEPAGE"] = "0"
     if glibc := _glibc():  # Reuse freed buffers, instead of faulting in new pages for each batch.

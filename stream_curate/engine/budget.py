@@ -33,7 +33,7 @@ class Budget:
         return self.run_bytes * 7 // 10
 
     def for_one_task(self) -> "Budget":
-        return replace(self, text_bytes=6 * MIB, lane_bytes=20 * MIB) if self.pooled else self
+        return replace(self, text_bytes=6 * MIB, lane_bytes=17 * MIB) if self.pooled else self
 
 
 def decompression_window(options: Options) -> int:
