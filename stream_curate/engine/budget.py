@@ -13,7 +13,7 @@ _COORDINATOR = 72 * MIB  # With the libraries' pages, which all processes share.
 _WORKER = 72 * MIB
 _ROOM_TO_SCREEN = 28 * MIB  # Scanning needs this much less than emitting, which a lone process does afterwards.
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
-_TEXT_FOR_A_BYTE_OF_FOOTER = 128  # A parquet writer holds its footer until the file is closed.
+_TEXT_FOR_A_BYTE_OF_FOOTER = 256  # A parquet writer holds its footer until the file is closed.
 _MOST_COMPRESSION = 100
 
 
@@ -33,7 +33,7 @@ class Budget:
         return self.run_bytes * 7 // 10
 
     def for_one_task(self) -> "Budget":
-        return replace(self, text_bytes=6 * MIB, lane_bytes=17 * MIB) if self.pooled else self
+        return replace(self, text_bytes=5 * MIB, lane_bytes=max(self.lane_bytes, 16 * MIB))
 
 
 def decompression_window(options: Options) -> int:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,9 +28,8 @@ def write_files(
     tally, readings = Tally(), [(0, 0)] * len(corpus.records)
     with tasks.suspecting(corpus.runs):
         shards = plan_shards(tasks, job, corpus, options.shard_bytes)
-        job = replace(job, budget=job.budget.for_one_task()) if len(shards) == 1 else job
-        jobs = ((job, corpus, shard, staging, options.repair_answers) for shard in shards)
-        for number, (parts, shard_tally, shard_readings) in enumerate(tasks.map(_emit, jobs)):
+        emitted = _emit_all(tasks, job, corpus, shards, staging, options.repair_answers)
+        for number, (parts, shard_tally, shard_readings) in enumerate(emitted):
             tally.absorb(shard_tally)
             readings = combined(readings, shard_readings)
             for name, part in parts.items():
@@ -43,6 +42,16 @@ def write_files(
     return files | dict(
         zip(lists, tasks.map(_join, ((parts, staging) for parts in lists.values())), strict=True)
     ), tally
+
+
+def _emit_all(
+    tasks: Tasks, job: Job, corpus: Corpus, shards: Sequence[Shard], staging: Path, repair: bool
+) -> Iterator[tuple[dict[str, Sealed], Tally, Readings]]:
+    """A last shard that would run by itself anyway waits for the others, and then has their memory and cores."""
+    together = len(shards) - (job.budget.pooled and len(shards) % job.budget.workers == 1)
+    alone = replace(job, budget=job.budget.for_one_task())
+    for its_job, some in ((job, shards[:together]), (alone, shards[together:])):
+        yield from tasks.map(_emit, [(its_job, corpus, shard, staging, repair) for shard in some])
 
 
 def _emit(

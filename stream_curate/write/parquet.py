@@ -13,7 +13,8 @@ from stream_curate.units import MIB
 from stream_curate.write.arrays import sizes_of
 from stream_curate.write.rows import CONSTANT_COLUMNS, SCHEMA, Kept, as_table
 
-_ROW_GROUP = 4 * MIB
+_CHUNK = 2 * MIB
+_CHUNKS_IN_A_GROUP = 5  # A group is held whole, but each one adds some 30 KiB to the footer, which is held too.
 _ROW_OVERHEAD = 48
 
 
@@ -35,7 +36,7 @@ class _Outlet:
 
 
 class ParquetSink:
-    """Cuts row groups by the rows' own bytes, and writes each in one piece, so that batch sizes leave no trace."""
+    """Parquet bytes depend on how a table is chunked, so chunks and row groups are cut by the rows' own bytes."""
 
     def __init__(self, sink: Sink, style: Preset) -> None:
         self._style = style
@@ -56,6 +57,7 @@ class ParquetSink:
         )
         self._waiting: list[Kept] = []
         self._size = 0
+        self._chunks: list[pa.Table] = []
 
     def write(self, rows: Kept) -> None:
         style = self._style
@@ -63,24 +65,33 @@ class ParquetSink:
         sizes += len(style.prompt("")) + len(style.data_source) + _ROW_OVERHEAD
         ends = np.cumsum(sizes + sizes_of(rows.answers) + sizes_of(rows.solutions) + sizes_of(rows.ids))
         start, before = 0, -self._size
-        while (stop := int(ends.searchsorted(before + _ROW_GROUP, "right"))) < len(rows):
-            stop = max(stop, start + (not self._waiting))  # A row that is larger still has a group to itself.
+        while (stop := int(ends.searchsorted(before + _CHUNK, "right"))) < len(rows):
+            stop = max(stop, start + (not self._waiting))  # A row that is larger still has a chunk to itself.
             self._waiting += [rows[start:stop]] if stop > start else []
-            self._write_group()
-            start, before = stop, int(ends[stop - 1]) if stop else 0
+            end = int(ends[stop - 1]) if stop else 0
+            self._end_chunk(large=end - before > _CHUNK)
+            start, before = stop, end
         if start < len(rows):
             self._waiting.append(rows[start:])
         self._size = int(ends[-1]) - before
 
     def finish(self) -> None:
         if self._waiting:
+            self._end_chunk()
+        if self._chunks:
             self._write_group()
         self._writer.close()
         self._buffer.flush()
 
-    def _write_group(self) -> None:
+    def _end_chunk(self, large: bool = False) -> None:
         rows, self._waiting = Kept.joined(self._waiting), []
-        self._writer.write_table(as_table(rows, self._style))
+        self._chunks.append(as_table(rows, self._style))
+        if large or len(self._chunks) == _CHUNKS_IN_A_GROUP:
+            self._write_group()
+
+    def _write_group(self) -> None:
+        chunks, self._chunks = self._chunks, []
+        self._writer.write_table(pa.concat_tables(chunks))
 
     def __enter__(self) -> Self:
         return self

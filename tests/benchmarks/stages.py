@@ -23,7 +23,7 @@ STAGES = {
     "Emit: merge and gather": "engine.emit emit",
     "Emit: tally, samples": "engine.emit observe",
     "Emit: doubtful labels": "engine.emit _warn",
-    "Emit: parquet": "write.parquet ParquetSink._write_group",
+    "Emit: parquet": "write.parquet ParquetSink._end_chunk",
     "Emit: JSON": "engine.emit _write",
     "Emit: SHA-256, write": "disk Sink.write",
     "Emit: sync": "disk Sink.seal",
@@ -55,7 +55,7 @@ def stages(work, arguments):
             owner = getattr(owner, name)
         setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
     plan = budget.plan
-    budget.plan = lambda *given: replace(plan(*given), workers=1, lane_bytes=0)
+    budget.plan = lambda *given: replace(plan(*given), workers=1, lane_bytes=0, pooled=False)
 
     rounds = []
     for _ in range(arguments.repeats):
