@@ -23,6 +23,7 @@ class Budget:
     run_bytes: int  # Sorted in memory at a time.
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
+    release_every: int  # Batches. Small objects that last leave holes in the heap, which are then handed back.
     fan_in: int = 256
     lane_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
@@ -82,6 +83,7 @@ def plan(
         run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8),
         key_bytes=min(4 * MIB, MIB + spare // 16),
         text_bytes=min(6 * MIB, 2 * MIB + spare // 12),
+        release_every=16 if spare > 8 * MIB else 3,
         lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         pooled=workers > 1,
     )

@@ -33,8 +33,6 @@ from stream_curate.write.rows import Kept, as_json
 from stream_curate.write.tally import Tally
 
 _ROW_OVERHEAD = 100  # Offsets and the like, which count where rows are tiny.
-# Batches. Small objects that last, such as the parquet footer's, leave ever more holes in the heap.
-_RELEASE_EVERY = 24
 
 
 def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[View]:
@@ -42,7 +40,7 @@ def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[
     for window in corpus.windows(span, job.budget):
         sizes = text_sizes(window.rows) + _ROW_OVERHEAD
         for part in slices_within(sizes, job.budget.text_bytes):
-            if next(numbers) % _RELEASE_EVERY == 0 or sizes[part].max() > MIB:
+            if next(numbers) % job.budget.release_every == 0 or sizes[part].max() > MIB:
                 allocators.release()
             yield View(corpus, window[part], reader.read(window.rows[part], window.origins[part]))
 

@@ -14,7 +14,7 @@ from stream_curate.write.arrays import sizes_of
 from stream_curate.write.rows import CONSTANT_COLUMNS, SCHEMA, Kept, as_table
 
 _CHUNK = 2 * MIB
-_CHUNKS_IN_A_GROUP = 5  # A group is held whole, but each one adds some 30 KiB to the footer, which is held too.
+_CHUNKS_IN_A_GROUP = 4  # A group is held whole, but each one adds some 30 KiB to the footer, which is held too.
 _ROW_OVERHEAD = 48
 
 

@@ -40,14 +40,23 @@ def _input(work, name, arguments):
 
 def scale(work, arguments):
     row(
-        "Records, through stdin", "GB", "--memory", "Seconds", "µs a record", "Peak MiB", "Scratch ÷ input", header=True
+        "Records, through stdin",
+        "GB",
+        "µs a record",
+        "Peak at 128 MiB",
+        "Peak at 256 MiB",
+        "Scratch ÷ input",
+        header=True,
     )
     for rows in (int(2_000_000 * arguments.scale), int(20_000_000 * arguments.scale)):
         shards, blocklist = corpus_of(work, "typical", rows, arguments.seed)
-        size = size_of(shards)
-        for memory in ("256MiB", "128MiB"):
-            run = ours("", work / "ours", "--blocklist", blocklist, "--memory", memory, feed=["cat", *shards])
-            race([run], arguments.repeats)
-            figures = f"{run.time:.1f}", f"{run.time / rows * 1e6:.2f}", f"{run.peak:.0f}", f"{run.scratch / size:.2f}"
-            row(f"{rows:,}", f"{size / 1e9:.1f}", memory, *figures)
+        floor, default = (
+            ours("", work / "ours", "--blocklist", blocklist, "--memory", memory, feed=["cat", *shards])
+            for memory in ("128MiB", "256MiB")
+        )
+        floor.run(watched=True)
+        race([default], arguments.repeats)
+        size, peaks = size_of(shards), (f"{run.peak:.0f}" for run in (floor, default))
+        scratch = max(floor.scratch, default.scratch) / size
+        row(f"{rows:,}", f"{size / 1e9:.1f}", f"{default.time / rows * 1e6:.2f}", *peaks, f"{scratch:.2f}")
     shutil.rmtree(work / "ours")
