@@ -33,7 +33,10 @@ class Budget:
         """Input that typically makes one run."""
         return self.run_bytes * 7 // 10
 
-    def for_one_task(self) -> "Budget":
+    def for_one_task(self, after_others: bool) -> "Budget":
+        """Workers that have emitted before give less back."""
+        if after_others:
+            return replace(self, lane_bytes=max(self.lane_bytes, 9 * MIB), release_every=6)
         return replace(self, text_bytes=5 * MIB, lane_bytes=max(self.lane_bytes, 16 * MIB))
 
 

@@ -49,7 +49,7 @@ def _emit_all(
 ) -> Iterator[tuple[dict[str, Sealed], Tally, Readings]]:
     """A last shard that would run by itself anyway waits for the others, and then has their memory and cores."""
     together = len(shards) - (job.budget.pooled and len(shards) % job.budget.workers == 1)
-    alone = replace(job, budget=job.budget.for_one_task())
+    alone = replace(job, budget=job.budget.for_one_task(after_others=together > 0))
     for its_job, some in ((job, shards[:together]), (alone, shards[together:])):
         yield from tasks.map(_emit, [(its_job, corpus, shard, staging, repair) for shard in some])
 
