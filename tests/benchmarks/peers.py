@@ -49,8 +49,10 @@ def peers(work, arguments):
 
 
 def _digest(files):
-    columns = "data_source, prompt, ability, reward_model, extra_info"
-    return duckdb.sql(f"select count(*), sum(hash({columns})::hugeint) from '{files}'").fetchall()
+    """The DuckDB peer trims only ASCII blanks, and a few problems start with another kind."""
+    blanks = "".join(filter(str.isspace, map(chr, range(0x3001))))
+    columns = "data_source, prompt[1].role, ltrim(prompt[1].content, ?), ability, reward_model, extra_info"
+    return duckdb.execute(f"select count(*), sum(hash({columns})::hugeint) from '{files}'", [blanks]).fetchall()
 
 
 def interfaces(work, arguments):
