@@ -44,3 +44,12 @@ def release() -> None:
         sys.modules["pyarrow"].default_memory_pool().release_unused()
     if glibc := _glibc():
         glibc.malloc_trim(0)
+
+
+def release_if_above(size: int) -> None:
+    """A small object that lands in a freed buffer's place makes the next buffer take new pages beside the old."""
+    if _glibc():
+        with open("/proc/self/statm", "rb") as file:
+            _, resident, shared = map(int, file.read().split()[:3])
+        if (resident - shared) * os.sysconf("SC_PAGE_SIZE") > size:
+            release()

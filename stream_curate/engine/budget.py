@@ -37,7 +37,7 @@ class Budget:
         """Workers that have emitted before give less back."""
         if after_others:
             return replace(self, lane_bytes=max(self.lane_bytes, 9 * MIB), release_every=6)
-        return replace(self, text_bytes=5 * MIB, lane_bytes=max(self.lane_bytes, 16 * MIB))
+        return replace(self, text_bytes=5 * MIB, lane_bytes=max(self.lane_bytes, 16 * MIB), release_every=16)
 
 
 def decompression_window(options: Options) -> int:
@@ -85,8 +85,8 @@ def plan(
         workers=remote_workers or workers,
         run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8),
         key_bytes=min(4 * MIB, MIB + spare // 16),
-        text_bytes=min(6 * MIB, 2 * MIB + spare // 12),
-        release_every=16 if spare > 8 * MIB else 3,
+        text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
+        release_every=16 if spare > 48 * MIB else 3,
         lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         pooled=workers > 1,
     )

@@ -20,8 +20,11 @@ from typing import Any, TypeVar
 
 from stream_curate import allocators
 from stream_curate.errors import CurateError
+from stream_curate.units import MIB
 
 T = TypeVar("T")
+
+_SETTLED_SIZE = 70 * MIB  # Of a worker that has one run buffer's pages to reuse.
 
 
 class LocalPool(Executor):
@@ -111,6 +114,7 @@ def _serve() -> None:
             reply = pickle.dumps((error, None))
         replies.write(reply)
         replies.flush()
+        allocators.release_if_above(_SETTLED_SIZE)
 
 
 if __name__ == "__main__":
