@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_curate.rules import MAX_ID_LENGTH, MalformedError, Number, kind_of, sweep
+from stream_curate.vectors import Strings
 
 Keys = NDArray[np.bytes_]
 
@@ -63,13 +64,31 @@ def id_keys(values: list[Any], faults: dict[int, str]) -> tuple[Keys, NDArray[np
             keys[unusual] = b""
             _note_faults(values, unusual, faults)
             return keys, widths
-    found, unusable = sweep(map(id_key, values), (MalformedError,), b"")
-    _note_faults(values, unusable, faults)
-    keys = np.array(found, f"S{max(16, -(-max(map(len, found)) // 8) * 8)}")
-    for position in np.flatnonzero(key_words(keys)[:, 0] == 1).tolist():
+    keys, others = _text_keys(values) if str in kinds else (np.zeros(len(values), "S16"), list(range(len(values))))
+    found, unusable = sweep(map(id_key, map(values.__getitem__, others)), (MalformedError,), b"")
+    _note_faults(values, [others[at] for at in unusable], faults)
+    keys = keys.astype(_key_type(max(keys.itemsize, *map(len, found), 0)), copy=False)
+    keys[others] = found
+    for position in np.flatnonzero(is_integer(keys)).tolist():
         if type(value := values[position]) is str and (text := value.strip()).startswith(("0", "-0")) and text != "0":
             widths[position] = -len(text) if text[0] == "-" else len(text)
     return keys, widths
+
+
+def _text_keys(values: list[Any]) -> tuple[Keys, list[int]]:
+    """The keys of the ids that are plainly text, all at once, and the positions of the others."""
+    texts, _ = sweep(map(str.encode, map(str.strip, values)), (TypeError, UnicodeError), b"")
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+    sizes[sizes > MAX_ID_LENGTH] = 0
+    keys = np.array(texts, _key_type(int(sizes.max())))
+    letters = keys[:, np.newaxis].view(np.uint8)
+    is_text = (sizes > 0) & (letters > ord("9")).view(np.uint64).any(axis=1)
+    letters += np.arange(keys.itemsize, dtype=np.int16) < sizes.astype(np.int16)[:, np.newaxis]
+    return keys, np.flatnonzero(~is_text).tolist()
+
+
+def _key_type(size: int) -> str:
+    return f"S{max(16, -(-size // 8) * 8)}"
 
 
 def _note_faults(values: list[Any], positions: list[int], faults: dict[int, str]) -> None:
@@ -94,12 +113,21 @@ def key_words(keys: Keys) -> NDArray[np.uint64]:
 
 def plain_integers(keys: Keys, widths: NDArray[np.int16]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """The number in each key, and whether that number in decimal is the id as written."""
-    words = key_words(keys)
-    return (words[:, 1] ^ np.uint64(_BIAS)).view(np.int64), (words[:, 0] == 1) & (widths == 0)
+    return (key_words(keys)[:, 1] ^ np.uint64(_BIAS)).view(np.int64), is_integer(keys) & (widths == 0)
+
+
+def is_integer(keys: Keys) -> NDArray[np.bool_]:
+    return np.equal(key_words(keys)[:, 0], 1)
 
 
 def is_text(key: bytes) -> bool:
     return key[:1] > b"\0"
+
+
+def text_ids(keys: Keys) -> Strings:
+    """As `id_text`, all at once, for keys of text."""
+    letters = np.ascontiguousarray(keys).view(np.uint8)
+    return Strings(np.append(0, np.strings.str_len(keys).cumsum()).astype(np.int32), letters[letters != 0] - 1)
 
 
 def id_text(key: bytes, width: int = 0) -> bytes:

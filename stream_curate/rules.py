@@ -63,20 +63,15 @@ def cause_of(detail: str) -> str:
     return detail.partition(" (at ")[0]
 
 
-def sweep(
-    results: Iterator[T], errors: tuple[type[Exception], ...], filler: T, patience: float = float("inf")
-) -> tuple[list[T], list[int]]:
-    """Drain a `map` at the speed of C. Where an item raises, note its position, put in `filler` and go on.
-
-    Stop short once there are more failures than `patience`.
-    """
+def sweep(results: Iterator[T], errors: tuple[type[Exception], ...], filler: T) -> tuple[list[T], list[int]]:
+    """Drain a `map` at the speed of C. Where an item raises, note its position, put in `filler` and go on."""
     values: list[T] = []
     failures: list[int] = []
-    while len(failures) <= patience:
+    while True:
         try:
             values.extend(results)
-            break
         except errors:
             failures.append(len(values))
             values.append(filler)
-    return values, failures
+        else:
+            return values, failures

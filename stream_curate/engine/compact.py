@@ -31,7 +31,7 @@ def _merge(scratch: Path, budget: Budget, runs: Sequence[Run]) -> Run:
     with RunWriter(scratch, widest(run.layout for run in runs)) as writer:
         for rows, origins in merge(runs, span_from(runs), budget.key_bytes):
             if "sizes" in (rows.dtype.names or ()):
-                from stream_curate.write.arrays import whole_records
+                from stream_curate.engine.gather import whole_records
 
                 start = writer.text_size
                 for part in slices_within(text_sizes(rows), budget.text_bytes):

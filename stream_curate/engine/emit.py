@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_curate import allocators
+from stream_curate import allocators, arrays
 from stream_curate.disk import Sealed, Sink, fresh_path
 from stream_curate.engine.corpus import Corpus
+from stream_curate.engine.gather import text_column
 from stream_curate.engine.job import Job
 from stream_curate.engine.merge import Span
 from stream_curate.engine.records import Readings, Text, TextReader, slices_within, text_sizes
@@ -23,7 +24,6 @@ from stream_curate.rules import Reason
 from stream_curate.screen.labels import decayed_escapes, doubtful_labels
 from stream_curate.screen.scorers import scorer_for
 from stream_curate.units import MIB
-from stream_curate.write import arrays
 from stream_curate.write.jsonl import Part, json_lines
 from stream_curate.write.layout import NEAR_MATCHES, REJECTS, WARNINGS
 from stream_curate.write.observe import View, observe
@@ -80,10 +80,10 @@ def _write(lane: Lane, sink: Sink, parts: Sequence[Part]) -> None:
 def _kept(view: View, at: NDArray[np.intp], index: int) -> Kept:
     rows, texts = view.window.rows, view.texts
     return Kept(
-        problems=arrays.text_column(texts, at, Text.PROBLEM),
-        answers=arrays.text_column(texts, at, Text.ANSWER),
+        problems=text_column(texts, at, Text.PROBLEM),
+        answers=text_column(texts, at, Text.ANSWER),
         indexes=arrays.integers(np.arange(index, index + len(at))),
-        solutions=arrays.text_column(texts, at, Text.SOLUTION),
+        solutions=text_column(texts, at, Text.SOLUTION),
         ids=arrays.id_texts(rows["key"][at], rows["width"][at]),
     )
 

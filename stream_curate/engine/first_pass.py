@@ -14,7 +14,6 @@ from stream_curate.engine.merge import split
 from stream_curate.engine.rank import rank
 from stream_curate.engine.records import record_layout
 from stream_curate.engine.runs import Run, RunWriter, Sorter, table
-from stream_curate.engine.scan import scan
 from stream_curate.engine.tasks import Tasks
 from stream_curate.ids import is_text
 from stream_curate.read.blocklists.reader import BlocklistReader
@@ -43,15 +42,20 @@ def sort_blocklist(job: Job, reader: BlocklistReader) -> Blocklist:
 def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece]) -> list[Run]:
     runs: list[Run] = []
     source = lines = 0
-    for scanned in tasks.map(scan, ((job, piece) for piece in pieces)):
-        piece = scanned.piece
+    for piece, its_lines, its_runs in tasks.map(_scan, ((job, piece) for piece in pieces)):
         source, lines = piece.source, lines if piece.source == source else 0
-        for run in scanned.runs:  # With one layout object for all, since each is larger than the rest of a run.
+        for run in its_runs:  # With one layout object for all, since each is larger than the rest of a run.
             runs.append(replace(run, line_base=lines, layout=record_layout(run.layout["key"].itemsize)))
-        lines += scanned.lines
+        lines += its_lines
         if piece.spool_crc is not None:
             Path(piece.path).unlink()
     return runs
+
+
+def _scan(job: Job, piece: Piece) -> tuple[Piece, int, list[Run]]:
+    from stream_curate.engine.scan import scan  # Here, so that the coordinator need not load pyarrow.
+
+    return piece, *scan(job, piece)
 
 
 def ranges_for(job: Job, runs: Sequence[Run]) -> int:

@@ -1,17 +1,17 @@
 """Pass one, first step: read a piece of input, judge each record by itself, and spill runs sorted by id."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from stream_curate import allocators
+from stream_curate.arrays import as_arrow, bytes_in, concatenated, data_of, offsets_of, strings, take
+from stream_curate.disk import Buffer
 from stream_curate.engine.job import Job
 from stream_curate.engine.records import Text, place_texts, record_layout, slices_within, text_sizes
 from stream_curate.engine.runs import Rows, Run, RunWriter, joined, sort_order
 from stream_curate.read.batch import Batch
-from stream_curate.read.fields import extract
+from stream_curate.read.fields import Records, extract
 from stream_curate.read.pieces import Piece
 from stream_curate.read.streams import CHUNK
 from stream_curate.rules import INVALID_ANSWERS, Reason
@@ -19,17 +19,11 @@ from stream_curate.rules import INVALID_ANSWERS, Reason
 _INVALID_HASHES = np.frombuffer(b"".join(map(xxh3_64_digest, INVALID_ANSWERS)), np.uint64)
 
 
-@dataclass(frozen=True)
-class Scanned:
-    piece: Piece
-    lines: int
-    runs: list[Run]
-
-
-def scan(job: Job, piece: Piece) -> Scanned:
+def scan(job: Job, piece: Piece) -> tuple[int, list[Run]]:
+    """Returns the number of lines in the piece, and its runs."""
     buffer = _RunBuffer(job)
     lines = records = 0
-    for batch in piece.batches(job.fields.paths, job.fields.limit):
+    for batch in piece.batches(job.fields.paths, job.fields.limit, in_columns=True):
         if huge := batch.size > 3 * CHUNK:  # One record, which Python may need ten times its size to handle.
             buffer.spill(release=True)
         if len(batch):
@@ -39,37 +33,52 @@ def scan(job: Job, piece: Piece) -> Scanned:
         if huge:
             allocators.release()
     buffer.spill()
-    return Scanned(piece, lines, buffer.runs)
+    return lines, buffer.runs
 
 
 def _judge(job: Job, batch: Batch, piece: Piece, lines_before: int, records_before: int) -> tuple[Rows, bytes]:
     """Rules 1 and 3, and what is needed later for the others. Returns the rows, and their texts end to end."""
     records = extract(batch, job.fields, piece.first_number + records_before)
-    problems, answers = records.problems, records.answers
     rows = np.zeros(len(batch), record_layout(records.keys.itemsize))
     rows["source"], rows["line"] = piece.source, lines_before + batch.lines
     rows["key"], rows["width"] = records.keys, records.widths
+    notes = _compare_texts(job, records, rows, list(batch.faults))
+    notes |= {at: detail.encode() for at, detail in batch.faults.items()}
+
+    columns = records.problems, records.answers, records.solutions
+    for text, column in enumerate(columns):
+        rows["sizes"][:, text] = column.sizes
+    whole = concatenated(list(map(as_arrow, columns)))
+    offsets, data = offsets_of(whole), data_of(whole).data
+    parts: list[Buffer] = []
+    done = 0
+    for at, note in sorted(notes.items()):
+        if at in batch.faults:
+            raw = _as_utf8(batch.raw(at))
+            parts += data[done : offsets[at]], raw, note
+            rows["sizes"][at] = len(raw), 0, 0, len(note)
+        else:
+            parts += data[done : offsets[at + 1]], note
+            rows["sizes"][at, Text.NOTE] = len(note)
+        done = offsets[at + 1]
+    return rows, b"".join([*parts, data[done:]])
+
+
+def _compare_texts(job: Job, records: Records, rows: Rows, malformed: list[int]) -> dict[int, bytes]:
+    """Fill in the rows' hashes and reasons. Returns notes on those that resemble an evaluation problem."""
+    problems, answers = bytes_in(as_arrow(records.problems)), bytes_in(as_arrow(records.answers))
     rows["problem"] = np.frombuffer(b"".join(map(xxh3_128_digest, problems)), "S16")
-    rows["answer"] = np.frombuffer(b"".join(map(xxh3_64_digest, answers)), np.uint64)
+    rows["answer"] = hashes = np.frombuffer(b"".join(map(xxh3_64_digest, answers)), np.uint64)
 
     reasons, notes = rows["reason"], {}
-    reasons[np.isin(rows["answer"], _INVALID_HASHES)] = Reason.INVALID_ANSWER
-    reasons[list(batch.faults)] = Reason.MALFORMED
+    reasons[(hashes == _INVALID_HASHES[:, np.newaxis]).any(axis=0)] = Reason.INVALID_ANSWER
+    reasons[malformed] = Reason.MALFORMED
     if job.screening:
         valid = np.flatnonzero(reasons == Reason.KEPT).tolist()
         found = job.screening.apply([problems[at] for at in valid], [answers[at] for at in valid], job.style)
         for position, reason, note in found:
             reasons[valid[position]], notes[valid[position]] = reason, note
-
-    texts = [b""] * (3 * len(rows))
-    texts[0::3], texts[1::3], texts[2::3] = problems, answers, records.solutions
-    for at, detail in batch.faults.items():
-        texts[3 * at : 3 * at + 3], notes[at] = (_as_utf8(batch.raw(at)), b"", b""), detail.encode()
-    rows["sizes"][:, : Text.NOTE] = np.fromiter(map(len, texts), np.int64, len(texts)).reshape(-1, 3)
-    for at, note in notes.items():
-        texts[3 * at + 2] += note
-        rows["sizes"][at, Text.NOTE] = len(note)
-    return rows, b"".join(texts)
+    return notes
 
 
 def _as_utf8(raw: bytes) -> bytes:
@@ -118,8 +127,6 @@ class _RunBuffer:
             allocators.release()
 
     def _write(self, rows: Rows, text: NDArray[np.uint8]) -> None:
-        from stream_curate.write.arrays import data_of, strings, take  # The coordinator need not load pyarrow.
-
         sizes, order = text_sizes(rows), sort_order(rows["key"])
         records = strings(np.append(0, sizes.cumsum()).astype(np.int32), text)
         rows = rows.take(order)

@@ -32,7 +32,7 @@ class Probation:
         self._bytes = 0
 
     def see(self, batch: Batch) -> None:
-        extract(batch, replace(self._fields, refuse_own_ids=False))
+        extract(replace(batch, strings=None), replace(self._fields, refuse_own_ids=False))
         self._bytes += batch.size
         for at in range(len(batch)):
             if at not in batch.faults:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from stream_curate.read.batch import FieldPath, descend
 from stream_curate.rules import Number
 
 
@@ -15,6 +16,21 @@ class Timestamp:
 
     def __str__(self) -> str:
         return "(a date or a time)"
+
+
+def column_of(table: pa.RecordBatch, path: FieldPath) -> list[Any]:
+    array, rest = nearest(table, path)
+    return descend(values_of(array), rest)
+
+
+def nearest(table: pa.RecordBatch, path: FieldPath) -> tuple[pa.Array, FieldPath]:
+    """The deepest column or struct member on the way to `path`, and the rest of the way."""
+    if (at := table.schema.get_field_index(path[0])) < 0:
+        return pa.nulls(len(table)), ()
+    array, path = table.column(at), path[1:]
+    while path and types.is_struct(array.type) and (at := array.type.get_field_index(path[0])) >= 0:
+        array, path = array.flatten()[at], path[1:]
+    return array, path
 
 
 def values_of(array: pa.Array) -> list[Any]:

@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_curate.vectors import Strings
+
 FieldPath = tuple[str, ...]
+# Given a field's paths and whether to trim it: its texts and where it is missing, or None if it holds anything else.
+TextSource = Callable[[Sequence[FieldPath], bool], tuple[Strings, list[int]] | None]
 
 
 @dataclass
@@ -18,6 +22,7 @@ class Batch:
     raw: Callable[[int], bytes]  # One record as it was written.
     faults: dict[int, str] = field(default_factory=dict)  # By position, the first reason that a record is malformed.
     size: int = 0  # Of its JSON. With none, the records have yet to be checked against the size limit.
+    strings: TextSource | None = None  # A short cut past `column`, where the records are in columns already.
 
     def __len__(self) -> int:
         return len(self.lines)

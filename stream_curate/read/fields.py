@@ -20,6 +20,7 @@ from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.judge import judge, too_large
 from stream_curate.rules import MalformedError, Number, kind_of, sweep
 from stream_curate.units import as_typed
+from stream_curate.vectors import Strings
 
 # What public data sets call each field, likeliest first.
 USUAL_NAMES = {
@@ -88,9 +89,9 @@ class Records:
 
     keys: Keys
     widths: NDArray[np.int16]
-    problems: list[bytes]
-    answers: list[bytes]
-    solutions: list[bytes]
+    problems: Strings
+    answers: Strings
+    solutions: Strings
 
 
 def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
@@ -106,18 +107,24 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
             ids[at] = _id_of_broken(batch.raw(at), fields)
         keys, widths = id_keys(ids, faults)
 
-    problems = read_problems(batch, fields.problem, fields.wrappers)
-    answers = _texts(batch, fields.answer, "answer", answer_text if fields.coerce_answers else None)
-    solutions = _texts(batch, fields.solution, "solution", _empty_if_null if fields.optional_solution else None)
-    at = -1
-    with suppress(ValueError):
-        while True:
-            faults.setdefault(at := problems.index(b"", at + 1), "the problem is blank")
+    problems = _column(batch, fields.problem, "problem", partial(_problem_of_chat, fields.wrappers))
+    answers = _column(batch, fields.answer, "answer", answer_text if fields.coerce_answers else None)
+    solutions = _column(batch, fields.solution, "solution", _empty_if_null if fields.optional_solution else None)
+    for at in np.flatnonzero(problems.sizes == 0).tolist():
+        faults.setdefault(at, "the problem is blank")
     if not batch.size:
-        for at, texts in enumerate(zip(problems, answers, solutions, strict=True)):
-            if sum(map(len, texts)) > fields.limit:
-                faults[at] = too_large(fields.limit)
+        for at in np.flatnonzero(problems.sizes + answers.sizes + solutions.sizes > fields.limit).tolist():
+            faults[at] = too_large(fields.limit)
     return Records(keys, widths, problems, answers, solutions)
+
+
+def _column(batch: Batch, paths: tuple[FieldPath, ...], name: str, convert: Callable[[Any], Any] | None) -> Strings:
+    if not (found := batch.strings and batch.strings(paths, name != "solution")):
+        return Strings.of(_texts(batch, paths, name, convert))
+    texts, missing = found
+    for at in missing if convert is not _empty_if_null else ():
+        batch.faults.setdefault(at, _not_text(name, None))
+    return texts
 
 
 def read_problems(batch: Batch, paths: tuple[FieldPath, ...], known: Wrappers) -> list[bytes]:
@@ -134,13 +141,17 @@ def _texts(batch: Batch, paths: tuple[FieldPath, ...], name: str, convert: Calla
     for at in others:
         value = convert(values[at]) if convert else values[at]
         if type(value) is not str:
-            batch.faults.setdefault(at, f"the {name} is {kind_of(value)}{_hint(name, value)}")
+            batch.faults.setdefault(at, _not_text(name, value))
             continue
         try:
             texts[at] = (value.strip() if trim else value).encode()
         except UnicodeError:
             batch.faults.setdefault(at, f"the {name} holds a lone surrogate")
     return texts
+
+
+def _not_text(name: str, value: object) -> str:
+    return f"the {name} is {kind_of(value)}{_hint(name, value)}"
 
 
 def _hint(name: str, value: object) -> str:

@@ -11,11 +11,12 @@ import pyarrow as pa
 from pyarrow._parquet import ParquetReader  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.errors import CurateError
-from stream_curate.read.arrow_values import values_of
-from stream_curate.read.batch import Batch, FieldPath, descend
+from stream_curate.read.arrow_values import column_of, values_of
+from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.streams import CHUNK
 from stream_curate.rules import Number
 from stream_curate.units import MIB
+from stream_curate.vectors import Strings
 
 _ROWS_A_READ = 128
 
@@ -86,8 +87,8 @@ def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]
         needed = [stored for wanted in paths if (stored := _stored_as(file.schema_arrow, wanted))]
         columns = [at for at, leaf in enumerate(file.column_paths) if any(leaf[: len(n)] == n for n in needed)]
         for table in tables(file, groups, columns or [0]):
-            rows = table.num_rows
-            yield Batch(np.arange(1, rows + 1), rows, partial(_column, table), partial(_raw, table))
+            column, raw, strings = partial(column_of, table), partial(_raw, table), partial(_texts, table)
+            yield Batch(np.arange(1, len(table) + 1), len(table), column, raw, strings=strings)
 
 
 def first_records(path: str, name: str) -> list[Any]:
@@ -110,13 +111,10 @@ def _stored_as(schema: pa.Schema, path: FieldPath) -> list[str]:
     return found
 
 
-def _column(table: pa.RecordBatch, path: FieldPath) -> list[Any]:
-    if table.schema.get_field_index(path[0]) < 0:
-        return [None] * table.num_rows
-    array, path = table.column(path[0]), path[1:]
-    while path and pa.types.is_struct(array.type) and (member := array.type.get_field_index(path[0])) >= 0:
-        array, path = array.flatten()[member], path[1:]
-    return descend(values_of(array), path)
+def _texts(table: pa.RecordBatch, paths: Sequence[FieldPath], trim: bool) -> tuple[Strings, list[int]] | None:
+    from stream_curate.read.arrow_texts import texts_of  # The coordinator need not load Arrow's kernels.
+
+    return texts_of(table, paths, trim)
 
 
 def _records(table: pa.RecordBatch) -> list[Any]:

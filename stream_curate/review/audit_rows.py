@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from stream_curate.arrays import strings_of
 from stream_curate.presets import Wrappers, unwrap
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import answer_text, user_message
@@ -14,7 +15,6 @@ from stream_curate.rules import INVALID_ANSWERS, Number, kind_of
 from stream_curate.screen.labels import doubtful_labels
 from stream_curate.screen.scorers import Scorer, asks_for, scorer_for
 from stream_curate.units import clipped
-from stream_curate.write.arrays import strings_of
 
 NEEDED = (("data_source",), ("prompt",), ("reward_model", "ground_truth"))
 

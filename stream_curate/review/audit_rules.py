@@ -37,9 +37,9 @@ _WRAPPERS = wrappers()
 class LenientPiece(Piece):
     """Gives the scan a text for any chat and any label, and nothing else that it could object to."""
 
-    def batches(self, paths: Sequence[FieldPath], limit: int) -> Iterator[Batch]:
+    def batches(self, paths: Sequence[FieldPath], limit: int, in_columns: bool = False) -> Iterator[Batch]:
         for batch in super().batches((_PROMPT, _LABEL), limit):
-            yield replace(batch, column=partial(_column, batch.column, len(batch)))
+            yield replace(batch, column=partial(_column, batch.column, len(batch)), strings=None)
 
 
 def _column(column: Callable[[FieldPath], list[Any]], rows: int, path: FieldPath) -> list[Any]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_digest
 
+from stream_curate.arrays import constant, sizes_of
 from stream_curate.engine import budget
 from stream_curate.engine.compact import compact
 from stream_curate.engine.merge import merged_from
@@ -23,7 +24,6 @@ from stream_curate.presets import PLACEHOLDER, Preset
 from stream_curate.read.parquet import open_parquet, tables
 from stream_curate.review.findings import Findings
 from stream_curate.units import MIB
-from stream_curate.write.arrays import constant, sizes_of
 from stream_curate.write.jsonl import json_lines
 from stream_curate.write.layout import (
     Manifest,

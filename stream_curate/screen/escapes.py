@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_curate.vectors import sparse_positions
+
 _CONTROLS = {"a": "\a", "b": "\b", "t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r"}
 _CONTROL_NAMES = ("bell", "backspace", "tab", "newline", "vertical tab", "form feed", "carriage return")
 DECAY_DETAILS = {
@@ -51,19 +53,10 @@ def rows_with_suspect_controls(text: NDArray[np.uint8], offsets: NDArray[np.int3
         hits = second | 0b1110 == ord("o")
         hits |= first != ord("\n")
         hits &= first <= ord("\r")
-        controls = _sparse_positions(hits)
+        controls = sparse_positions(hits)
         suspects = controls[_BEGINNINGS[first[controls], second[controls] & 127, third[controls] & 127]]
         if len(suspects):
             yield from (offsets.searchsorted((suspects + start).astype(np.int32), side="right") - 1).tolist()
-
-
-def _sparse_positions(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Do what `flatnonzero` does, several times faster, by skipping eight places at a time."""
-    packed = np.packbits(mask)
-    blocks = (packed != 0).nonzero()[0]
-    bits = np.unpackbits(packed[blocks]).view(np.bool_).nonzero()[0]
-    positions: NDArray[np.intp] = blocks[bits >> 3] * 8 + (bits & 7)
-    return positions
 
 
 def decayed_command(text: str) -> str | None:

@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from stream_curate.arrays import concatenated, constant, data_of, lists, offsets_of, sizes_of, strings
 from stream_curate.disk import Buffer
 from stream_curate.engine.records import slices_within
 from stream_curate.units import KIB
-from stream_curate.write.arrays import concatenated, constant, data_of, lists, offsets_of, sizes_of, strings
+from stream_curate.vectors import sparse_positions
 
 _SLICE = 1024 * KIB  # Small enough for the cache, and large enough to spend little time under the GIL.
 _LETTERS = np.arange(256, dtype=np.uint8)
@@ -63,18 +63,10 @@ def _one_long_line(parts: Sequence[Part], row: slice) -> Iterator[Buffer]:
             yield part if isinstance(part, bytes) else data_of(part[row])
 
 
-def _needing_escapes(data: NDArray[np.uint8]) -> NDArray[np.intp]:
-    """By way of a bitmap, since `flatnonzero` is fast only where over a tenth of the values are true."""
-    bitmap = np.packbits(((data ^ 2) <= 32) | (data == ord("\\")))  # Flipping bit 1 puts `"` beside the controls.
-    octets = np.flatnonzero(bitmap != 0)
-    bits = np.flatnonzero(np.unpackbits(bitmap.take(octets)).view(np.bool_))
-    return (octets.take(bits >> 3) << 3) | (bits & 7)
-
-
 def escaped(array: pa.StringArray) -> pa.StringArray:
     """Cut the text before each byte that needs a backslash, and have Arrow join the cuts with one."""
     data = data_of(array)
-    hits = _needing_escapes(data)
+    hits = sparse_positions(((data ^ 2) <= 32) | (data == ord("\\")))  # Flipping bit 1 puts `"` beside the controls.
     if not len(hits):
         return array
     cuts = np.empty(len(hits) + 2, np.int32)

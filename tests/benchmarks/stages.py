@@ -14,8 +14,8 @@ from tests.benchmarks.harness import corpus_of, row
 STAGES = {
     "Coordinate, publish": "pipeline build",
     "Report": "pipeline render_report",
-    "Scan: read, sort, spill": "engine.first_pass scan",
-    "Scan: parse": "read.pieces decode_block",
+    "Scan: read, sort, spill": "engine.first_pass _scan",
+    "Scan: parse": "read.pieces Piece.decode",
     "Scan: trim, check, hash": "engine.scan _judge",
     "Rank": "engine.first_pass rank",
     "Resolve": "engine.first_pass resolve",

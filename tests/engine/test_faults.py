@@ -130,7 +130,7 @@ def test_a_file_size_limit():
 )
 def test_an_input_that_changes(change, message, monkeypatch):
     batches = pieces.Piece.batches
-    monkeypatch.setattr(pieces.Piece, "batches", lambda *arguments: (change(), batches(*arguments))[1])
+    monkeypatch.setattr(pieces.Piece, "batches", lambda *given, **named: (change(), batches(*given, **named))[1])
     with pytest.raises(CurateError, match=message):
         curated(records(50))
 
@@ -177,11 +177,11 @@ def test_a_damaged_index(monkeypatch):
 
 
 def test_a_damaged_spool(monkeypatch):
-    def spoiling(job, piece, scan=first_pass.scan):
+    def spoiling(job, piece, scan=first_pass._scan):
         flip(Path(piece.path), 40)
         return scan(job, piece)
 
-    monkeypatch.setattr(first_pass, "scan", spoiling)
+    monkeypatch.setattr(first_pass, "_scan", spoiling)
     with pytest.raises(CurateError, match=r"spool was damaged"):
         curated(ROWS, encoding="latin-1")
 

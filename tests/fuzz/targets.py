@@ -7,13 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stream_curate import CurateError
+from stream_curate.arrays import as_arrow
 from stream_curate.ids import id_keys, id_text
 from stream_curate.options import Options
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, extract
 from stream_curate.read.framing import array_as_lines, line_blocks
-from stream_curate.read.jsonl import decode_block
+from stream_curate.read.jsonl_columns import ColumnDecoder
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import locate
 from tests import reference
@@ -36,23 +37,38 @@ def chunked(data):
 def as_records(batch):
     found = extract(batch, STRICT)
     ids = map(id_text, found.keys.tolist(), found.widths.tolist())
-    rows = zip(ids, found.problems, found.answers, found.solutions, strict=True)
-    return [None if at in batch.faults else tuple(text.decode() for text in row) for at, row in enumerate(rows)]
+    texts = (as_arrow(column).to_pylist() for column in (found.problems, found.answers, found.solutions))
+    rows = zip(map(bytes.decode, ids), *texts, strict=True)
+    return [None if at in batch.faults else row for at, row in enumerate(rows)]
 
 
-def lines(data):
-    data, chunks = chunked(data)
+def decoded(chunks, faster=None):
     got, before = {}, 0
     for block in line_blocks(chunks, LIMIT):
-        batch = decode_block(block, ("id", "problem", "answer", "solution"), LIMIT)
+        batch = Piece(0, "", Container.LINES).decode(block, STRICT.paths, LIMIT, 0, faster)
         got |= dict(zip((before + batch.lines).tolist(), as_records(batch) if len(batch) else [], strict=True))
         before += batch.span
-    expected = {
+    return got
+
+
+def as_the_reference_reads(data):
+    return {
         number: (found := reference.read_record(line, LIMIT)) and found[1:]
         for number, line in enumerate(data.split(b"\n"), 1)
         if not reference.is_blank(line, LIMIT)
     }
-    assert got == expected
+
+
+def lines(data):
+    data, chunks = chunked(data)
+    assert decoded(chunks) == as_the_reference_reads(data)
+
+
+def columns(data):
+    """A first block sets the shape, so that it is Arrow that meets the data."""
+    first = jsonl([_SHAPED])
+    got = decoded(iter([first, data]), ColumnDecoder(STRICT.paths).decode)
+    assert got == as_the_reference_reads(first + data)
 
 
 def arrays(data):
@@ -118,7 +134,9 @@ def files(data):
 _ROWS = [record(1, ' "a" \\frac{1}{2}\n'), record("007", "é😀", extra=[1.5, {"a": None}]), record(2.0, answer=[3])]
 _ODD = b'{"id":-0,"problem":"\\ud83d\\ude00","answer":"","solution":"","x":NaN}\r\n\xef\xbb\xbf \n'
 _DEEP = jsonl([record(1, x=json.loads("[" * 199 + "]" * 199))])
+_SHAPED = record(-12, " é\n", "\u3000x", "😀", n=10, f=-1.5e30, b=True, o={"a": [1.0], "s": None}, l=[{"k": "\\"}])
 SEEDS = {
+    columns: [jsonl([_SHAPED]), jsonl(records(2)) + json.dumps(_SHAPED, separators=",:").encode() + b"\r\n\n"],
     lines: [
         b"\x10" + jsonl(_ROWS) + _ODD,
         b"\xff" + _DEEP,

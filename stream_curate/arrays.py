@@ -10,18 +10,24 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from stream_curate.disk import Buffer
-from stream_curate.engine.records import Text, Texts
-from stream_curate.ids import Keys, id_text, plain_integers
+from stream_curate.ids import Keys, id_text, is_integer, plain_integers, text_ids
+from stream_curate.vectors import Strings
 
 
 def strings(offsets: NDArray[np.int32], data: Buffer) -> pa.StringArray:
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
+def as_arrow(texts: Strings) -> pa.StringArray:
+    return strings(texts.offsets, texts.data)
+
+
+def bytes_in(array: pa.StringArray) -> list[bytes]:
+    return array.view(pa.binary()).to_pylist()  # type: ignore[no-any-return]
+
+
 def strings_of(texts: Sequence[bytes]) -> pa.StringArray:
-    offsets = np.zeros(len(texts) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, texts), np.int32, len(texts)), out=offsets[1:])
-    return strings(offsets, b"".join(texts))
+    return as_arrow(Strings.of(texts))
 
 
 def integers(values: NDArray[Any]) -> pa.Int64Array:
@@ -44,12 +50,20 @@ def offsets_of(array: pa.StringArray) -> NDArray[np.int32]:
 
 
 def sizes_of(array: pa.StringArray) -> NDArray[np.int32]:
-    return np.diff(offsets_of(array))
+    offsets = offsets_of(array)
+    return offsets[1:] - offsets[:-1]
 
 
 def data_of(array: pa.StringArray) -> NDArray[np.uint8]:
     offsets = offsets_of(array)
     return np.frombuffer(array.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def nulls_in(array: pa.Array) -> list[int]:
+    if not array.null_count:
+        return []
+    valid = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return np.flatnonzero(valid[array.offset : array.offset + len(array)] == 0).tolist()
 
 
 def take(array: pa.Array, positions: NDArray[Any]) -> pa.Array:
@@ -81,15 +95,8 @@ def id_texts(keys: Keys, widths: NDArray[np.int16]) -> pa.StringArray:
     numbers, plain = plain_integers(keys, widths)
     if plain.all():
         return decimals(numbers)
+    if not is_integer(keys).any():
+        return as_arrow(text_ids(keys))
     others = np.flatnonzero(~plain)
     texts = strings_of(list(map(id_text, keys[others].tolist(), widths[others].tolist())))
     return replaced(decimals(numbers), others, texts) if plain.any() else texts
-
-
-def text_column(texts: Texts, positions: NDArray[np.intp], text: Text) -> pa.StringArray:
-    return take(strings(texts.offsets, texts.data), texts.first[positions] + text)
-
-
-def whole_records(texts: Texts) -> NDArray[np.uint8]:
-    """Every row's texts, end to end in the order of the rows."""
-    return data_of(take(strings(texts.offsets[:: len(Text)].copy(), texts.data), texts.first // len(Text)))

@@ -1,0 +1,33 @@
+"""A text field of records that are in columns already, taken without an object for each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stream_curate.arrays import nulls_in, offsets_of
+from stream_curate.read.arrow_values import nearest
+from stream_curate.read.batch import FieldPath
+from stream_curate.vectors import Strings
+
+
+def texts_of(
+    table: pa.RecordBatch, paths: Sequence[FieldPath], trim: bool, checked: bool = False
+) -> tuple[Strings, list[int]] | None:
+    """As `Batch.strings`. Text that is not `checked` can be of a wider type, or not UTF-8."""
+    found = [place for path in paths if (place := nearest(table, path))[0].null_count < len(table)]
+    if len(found) != 1:
+        return None
+    ((array, rest),) = found
+    if rest or array.type not in (pa.string(), pa.large_string()):
+        return None
+    if not checked:
+        try:
+            array = array.cast(pa.string())
+            array.validate(full=True)
+        except pa.ArrowInvalid:
+            return None
+    array = pc.utf8_trim_whitespace(array) if trim else array  # Its white space is that of `str.strip`.
+    texts, missing = Strings(offsets_of(array), np.frombuffer(array.buffers()[2], np.uint8)), nulls_in(array)
+    return None if missing and texts.sizes[missing].any() else (texts, missing)
