@@ -6,12 +6,35 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pyarrow import _compute  # `pyarrow.compute` wraps this, and spends 25 ms on docstrings in every process.
 
 from stream_curate.disk import Buffer
 from stream_curate.ids import Keys, id_text, is_integer, plain_integers, text_ids
 from stream_curate.vectors import Strings
+
+
+def kernel(name: str, *arguments: Any, options: _compute.FunctionOptions | None = None) -> pa.Array:
+    return _compute.call_function(name, list(arguments), options)
+
+
+def as_text(array: pa.Array) -> pa.StringArray:
+    return kernel("cast", array, options=_compute.CastOptions(pa.string()))
+
+
+def substituted(array: pa.StringArray, old: str, new: str) -> pa.StringArray:
+    return kernel("replace_substring", array, options=_compute.ReplaceSubstringOptions(old, new))
+
+
+def matching(array: pa.StringArray, pattern: str) -> NDArray[np.bool_]:
+    """`pattern` is in RE2's syntax."""
+    found = kernel("match_substring_regex", array, options=_compute.MatchSubstringOptions(pattern))
+    return _bits(found, 1)
+
+
+def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
+    bits = np.unpackbits(np.frombuffer(array.buffers()[buffer], np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(np.bool_)
 
 
 def strings(offsets: NDArray[np.int32], data: Buffer) -> pa.StringArray:
@@ -60,14 +83,11 @@ def data_of(array: pa.StringArray) -> NDArray[np.uint8]:
 
 
 def nulls_in(array: pa.Array) -> list[int]:
-    if not array.null_count:
-        return []
-    valid = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
-    return np.flatnonzero(valid[array.offset : array.offset + len(array)] == 0).tolist()
+    return np.flatnonzero(~_bits(array, 0)).tolist() if array.null_count else []
 
 
 def take(array: pa.Array, positions: NDArray[Any]) -> pa.Array:
-    return pc.take(array, integers(positions))
+    return kernel("array_take", array, integers(positions))
 
 
 def choose(choices: Sequence[bytes], numbers: NDArray[Any]) -> pa.StringArray:
@@ -83,11 +103,11 @@ def replaced(array: pa.StringArray, positions: NDArray[Any], others: pa.StringAr
 def concatenated(parts: Sequence[bytes | pa.StringArray]) -> pa.StringArray:
     """Join the parts row by row. Bytes are the same in every row."""
     columns = [constant(part) if isinstance(part, bytes) else part for part in parts]
-    return pc.binary_join_element_wise(*columns, constant(b""))
+    return kernel("binary_join_element_wise", *columns, constant(b""))
 
 
 def decimals(values: NDArray[Any]) -> pa.StringArray:
-    return integers(values).cast(pa.string())
+    return as_text(integers(values))
 
 
 def id_texts(keys: Keys, widths: NDArray[np.int16]) -> pa.StringArray:

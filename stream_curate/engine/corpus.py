@@ -38,7 +38,8 @@ class Corpus:
         for rows, origins in merge(self.records, span, budget.key_bytes):
             own_reasons = rows["reason"].copy()
             causes = np.zeros(len(rows), [("id", rows.dtype["key"]), ("width", "i2")])
-            for positions, found in verdicts.find(rank_keys(np.arange(rank, rank + len(rows)))):
+            for found in verdicts.between(*rank_keys(np.array([rank, rank + len(rows) - 1]))):
+                positions = found["key"].view(">i8") - rank
                 causes["id"][positions], causes["width"][positions] = found["id"], found["width"]
                 rows["reason"][positions] = found["reason"]
             rank += len(rows)

@@ -1,6 +1,6 @@
 """Pass two: merge one shard's records in id order, and feed the sinks side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate import allocators, arrays
-from stream_curate.disk import Sealed, Sink, fresh_path
+from stream_curate.disk import Buffer, Sealed, Sink, fresh_path
 from stream_curate.engine.corpus import Corpus
 from stream_curate.engine.gather import text_column
 from stream_curate.engine.job import Job
@@ -36,11 +36,13 @@ _ROW_OVERHEAD = 100  # Offsets and the like, which count where rows are tiny.
 
 
 def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[View]:
-    numbers = count()
+    allocators.release()
+    numbers, settled = count(1), allocators.size() + job.budget.room
     for window in corpus.windows(span, job.budget):
         sizes = text_sizes(window.rows) + _ROW_OVERHEAD
         for part in slices_within(sizes, job.budget.text_bytes):
-            if next(numbers) % job.budget.release_every == 0 or sizes[part].max() > MIB:
+            due = next(numbers) % job.budget.release_every == 0 and allocators.size() >= settled
+            if due or sizes[part].max() > MIB:
                 allocators.release()
             yield View(corpus, window[part], reader.read(window.rows[part], window.origins[part]))
 
@@ -59,7 +61,9 @@ def emit(
                 observe(tally, view, job.style)
                 reasons = view.window.rows["reason"]
                 if len(at := np.flatnonzero(reasons != Reason.KEPT)):
-                    _write(to_disk, sinks[REJECTS], rejects_as_json(view.window, view.texts, at, corpus.name_of))
+                    parts = rejects_as_json(view.window, view.texts, at, corpus.name_of)
+                    _write(to_disk, sinks[REJECTS], parts, share=2 * len(at) > len(reasons))
+                    del parts
                 at = np.flatnonzero(reasons == Reason.KEPT)
                 kept = _warn(job, view, at, _kept(view, at, index), repair, tally, sinks) if len(at) else None
                 del view  # Here and below: let go of one batch before the next is made.
@@ -72,9 +76,17 @@ def emit(
         return {name: sink.seal() for name, sink in sinks.items()}, tally, reader.readings
 
 
-def _write(lane: Lane, sink: Sink, parts: Sequence[Part]) -> None:
-    for data in json_lines(parts):
-        lane.run(sink.write, data, size=len(data))
+def _write(lane: Lane, sink: Sink, parts: Sequence[Part], share: bool = False) -> None:
+    """With `share`, the lane makes some of the text too: that pays where no parquet keeps the other core busy."""
+
+    def make_and_write(make: Callable[[], Buffer]) -> None:
+        sink.write(make())
+
+    for make in json_lines(parts):
+        if share and lane.is_slack:
+            lane.run(make_and_write, make, size=MIB)
+        else:
+            lane.run(sink.write, data := make(), size=len(data))
 
 
 def _kept(view: View, at: NDArray[np.intp], index: int) -> Kept:

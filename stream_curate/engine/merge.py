@@ -103,15 +103,19 @@ class Follower:
         window = next(self._windows, None)
         self._window = window if window is None else window.take(np.flatnonzero(starts_group(window["key"])))
 
-    def find(self, keys: Keys) -> Iterator[tuple[NDArray[np.intp], Rows]]:
-        """Yield positions in `keys`, with the rows that have those keys."""
+    def between(self, first: bytes, last: bytes) -> Iterator[Rows]:
+        """Yield the rows whose keys lie in a range."""
         while self._window is not None:
             known = self._window["key"]
-            near = self._window[bisect_left(known, keys[0]) : bisect_right(known, keys[-1])]
+            yield self._window[bisect_left(known, first) : bisect_right(known, last)]
+            if known[-1] >= last:
+                return
+            self._advance()
+
+    def find(self, keys: Keys) -> Iterator[tuple[NDArray[np.intp], Rows]]:
+        """Yield positions in `keys`, with the rows that have those keys."""
+        for near in self.between(keys[0], keys[-1]):
             starts = keys.searchsorted(near["key"])
             counts = keys.searchsorted(near["key"], "right") - starts
             positions = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
             yield positions, near.take(np.repeat(np.arange(len(near)), counts))
-            if known[-1] >= keys[-1]:
-                return
-            self._advance()

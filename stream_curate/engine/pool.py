@@ -114,7 +114,8 @@ def _serve() -> None:
             reply = pickle.dumps((error, None))
         replies.write(reply)
         replies.flush()
-        allocators.release_if_above(_SETTLED_SIZE)
+        if allocators.size() > _SETTLED_SIZE:
+            allocators.release()
 
 
 if __name__ == "__main__":

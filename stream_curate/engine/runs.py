@@ -155,6 +155,10 @@ def sort_order(keys: Keys) -> NDArray[np.intp]:
     equal = first[1:] == first[:-1]
     if equal.any():
         tied = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
-        members = np.sort(order[tied])
-        order[tied] = members[np.lexsort(words[leading:, members][::-1].astype(np.uint64))]
+        follows = np.append(False, equal)[tied]
+        members = np.sort((~follows).cumsum() << 32 | order[tied]) & (2**32 - 1)  # Each tie in its first order.
+        rest = words[leading:].take(members, axis=1)
+        if ((rest[:, 1:] != rest[:, :-1]) & follows[1:]).any():
+            members = members[np.lexsort(rest[::-1].astype(np.uint64))]
+        order[tied] = members
     return order

@@ -98,6 +98,11 @@ class Lane:
         else:
             work(*arguments)
 
+    @property
+    def is_slack(self) -> bool:
+        """Whether it is about to run out of work."""
+        return len(self._in_hand) < 2 or self._in_hand[-2][0].done()
+
     def _drain(self, leaving: int) -> None:
         while self._in_hand and sum(size for _, size in self._in_hand) >= leaving:
             self._in_hand.popleft()[0].result()

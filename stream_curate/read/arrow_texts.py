@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from stream_curate.arrays import nulls_in, offsets_of
+from stream_curate.arrays import as_text, kernel, nulls_in, offsets_of
 from stream_curate.read.arrow_values import nearest
 from stream_curate.read.batch import FieldPath
 from stream_curate.vectors import Strings
@@ -24,10 +23,10 @@ def texts_of(
         return None
     if not checked:
         try:
-            array = array.cast(pa.string())
+            array = as_text(array)
             array.validate(full=True)
         except pa.ArrowInvalid:
             return None
-    array = pc.utf8_trim_whitespace(array) if trim else array  # Its white space is that of `str.strip`.
+    array = kernel("utf8_trim_whitespace", array) if trim else array  # Its white space is that of `str.strip`.
     texts, missing = Strings(offsets_of(array), np.frombuffer(array.buffers()[2], np.uint8)), nulls_in(array)
     return None if missing and texts.sizes[missing].any() else (texts, missing)

@@ -89,7 +89,7 @@ class RowChecks:
 
     def _check_mirror(self, batch: pa.RecordBatch, rows: Kept, mirror: BinaryIO, first: int) -> None:
         start = mirror.tell()
-        if all(mirror.read(len(data)) == bytes(data) for data in json_lines(as_json(rows, self._style))):
+        if all(mirror.read(len(data := make())) == bytes(data) for make in json_lines(as_json(rows, self._style))):
             return
         mirror.seek(start)  # Other bytes can still be the same rows.
         for number, row in enumerate(batch.to_pylist(), first):

@@ -1,7 +1,6 @@
 """Labels that a correct response scores nothing against, and LaTeX commands that decayed into control characters.
 
-Both checks run on every kept row, so whole columns are sifted first and Python sees only the suspects. They read
-Arrow's buffers directly because pyarrow's conversions import pandas, which the memory budget has no room for.
+Both checks run on every kept row, so whole columns are sifted first and Python sees only the suspects.
 """
 
 from collections.abc import Iterator
@@ -10,9 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from stream_curate.arrays import kernel, matching, offsets_of
 from stream_curate.screen.escapes import DECAY_DETAILS, decayed_command, rows_with_suspect_controls
 from stream_curate.screen.label_markup import markup_fault, without_markup
 from stream_curate.screen.label_numbers import OddNumber, judge_number, odd_number
@@ -51,7 +50,7 @@ def doubtful_labels(answers: pa.StringArray, scorer: Scorer | None, problems: pa
     """
     if scorer is None or not len(answers):
         return []
-    encoded = answers.dictionary_encode()
+    encoded = kernel("dictionary_encode", answers)
     readings = {}
     for code, label in _suspect_labels(encoded.dictionary, scorer):
         reading = _read_short(label, scorer) if len(label) <= _LONG_LABEL else _read(label, scorer)
@@ -89,9 +88,8 @@ def decayed_escapes(problems: pa.StringArray) -> list[Doubt]:
 
 def _buffers(strings: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     """Return the text, and where each string starts and the last one ends."""
-    _, offset_buffer, text_buffer = strings.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1, 4 * strings.offset)
-    return np.frombuffer(text_buffer, np.uint8, offsets[-1]), offsets
+    offsets = offsets_of(strings)
+    return np.frombuffer(strings.buffers()[2], np.uint8, offsets[-1]), offsets
 
 
 @dataclass(frozen=True)
@@ -105,13 +103,12 @@ class _Reading:
 
 
 def _suspect_labels(labels: pa.StringArray, scorer: Scorer) -> Iterator[tuple[int, str]]:
-    matches = pc.match_substring_regex(labels, _GSM8K_SUSPECT if scorer is Scorer.GSM8K else _SUSPECT)
-    suspect = np.unpackbits(np.frombuffer(matches.buffers()[1], np.uint8), count=len(labels), bitorder="little")
+    suspect = matching(labels, _GSM8K_SUSPECT if scorer is Scorer.GSM8K else _SUSPECT)
     text, offsets = _buffers(labels)
     depth = np.zeros(len(text) + 1, np.int8)  # It may wrap round, but only in labels that are suspect for their length.
     np.subtract(text == ord("{"), text == ord("}"), out=depth[:-1], dtype=np.int8)
     unbalanced = np.add.reduceat(depth, offsets[:-1], dtype=np.int8) != 0
-    positions = np.flatnonzero(suspect.view(np.bool_) | unbalanced | (np.diff(offsets) > _LONG_LABEL))
+    positions = np.flatnonzero(suspect | unbalanced | (np.diff(offsets) > _LONG_LABEL))
     view = text.data
     for position, start, end in zip(
         positions.tolist(), offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True

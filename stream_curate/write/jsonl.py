@@ -1,15 +1,25 @@
 """Writing columns as JSON lines, without making a Python object for any row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from stream_curate.arrays import concatenated, constant, data_of, lists, offsets_of, sizes_of, strings
+from stream_curate.arrays import (
+    concatenated,
+    constant,
+    data_of,
+    kernel,
+    lists,
+    offsets_of,
+    sizes_of,
+    strings,
+    substituted,
+)
 from stream_curate.disk import Buffer
 from stream_curate.engine.records import slices_within
 from stream_curate.units import KIB
@@ -34,16 +44,20 @@ def quoted(text: str) -> bytes:
     return msgspec.json.encode(text)[1:-1]
 
 
-def json_lines(parts: Sequence[Part]) -> Iterator[Buffer]:
-    """Join the parts row by row, and yield the bytes a bounded piece at a time."""
+def json_lines(parts: Sequence[Part]) -> Iterator[Callable[[], Buffer]]:
+    """Join the parts row by row. Each function yielded makes a bounded piece of the bytes, on any thread."""
     parts = [escaped(p.array) if isinstance(p, Quoted) and p.array.nbytes < _SLICE // 2 else p for p in parts]
     arrays = [part.array if isinstance(part, Quoted) else part for part in parts if not isinstance(part, bytes)]
     sizes = np.sum([sizes_of(array) for array in arrays], axis=0) + sum(len(p) for p in parts if isinstance(p, bytes))
     for rows in slices_within(sizes, _SLICE):
         if sizes[rows.start] > _SLICE:
-            yield from _one_long_line(parts, rows)
+            yield from (partial(memoryview, piece) for piece in _one_long_line(parts, rows))
         else:
-            yield data_of(concatenated([_sliced(part, rows) for part in parts]))
+            yield partial(_some_lines, parts, rows)
+
+
+def _some_lines(parts: Sequence[Part], rows: slice) -> Buffer:
+    return data_of(concatenated([_sliced(part, rows) for part in parts]))
 
 
 def _sliced(part: Part, rows: slice) -> bytes | pa.StringArray:
@@ -71,7 +85,7 @@ def escaped(array: pa.StringArray) -> pa.StringArray:
         return array
     cuts = np.empty(len(hits) + 2, np.int32)
     cuts[0], cuts[1:-1], cuts[-1] = 0, hits, len(data)
-    joined = pc.binary_join(lists(np.array([0, len(hits) + 1], np.int32), strings(cuts, data)), constant(b"\\"))
+    joined = kernel("binary_join", lists(np.array([0, len(hits) + 1], np.int32), strings(cuts, data)), constant(b"\\"))
     text = data_of(joined)
     found = data.take(hits)
     controls = np.flatnonzero(found < 32)
@@ -80,5 +94,5 @@ def escaped(array: pa.StringArray) -> pa.StringArray:
     offsets = offsets_of(array) - offsets_of(array)[0]
     result = strings(offsets + cuts[1:-1].searchsorted(offsets).astype(np.int32), text)
     for rare in set(letters[letters < 32].tolist()):
-        result = pc.replace_substring(result, chr(rare), f"u{rare:04x}")
+        result = substituted(result, chr(rare), f"u{rare:04x}")
     return result

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.arrays import concatenated, constant, lists
+from stream_curate.arrays import as_text, concatenated, constant, lists
 from stream_curate.presets import PLACEHOLDER, Preset
 from stream_curate.write.jsonl import Part, Quoted, quoted
 
@@ -83,7 +83,7 @@ def as_json(rows: Kept, style: Preset) -> list[Part]:
         last + b'"}],"ability":"math","reward_model":{"style":"rule","ground_truth":"',
         Quoted(rows.answers),
         b'"},"extra_info":{"index":',
-        rows.indexes.cast(pa.string()),
+        as_text(rows.indexes),
         b',"solution":"',
         Quoted(rows.solutions),
         b'","source_id":"',

@@ -47,7 +47,7 @@ class BlocklistReader:
         keys, _ = id_keys(list(chain.from_iterable(batch)), faults)
         if faults:
             raise UnclearError(f"near entry {self.entries + min(faults) + 1:,}, {faults[min(faults)]}")
-        keys = np.unique(keys)
+        keys = keys[np.unique(keys, return_index=True)[1]]  # Without the index, numpy loads its masked arrays.
         if self.text_id is None and is_text(keys[-1]):
             self.text_id = next((str(entry[0]) for entry in batch if is_text(id_key(entry[-1]))), None)
         return keys
