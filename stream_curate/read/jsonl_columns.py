@@ -52,7 +52,7 @@ class ColumnDecoder:
         try:
             self._options = self._options or _options_for(lines, self._paths)
             whole = pa.json.ReadOptions(use_threads=False, block_size=2 * _LARGEST_BLOCK)
-            (table,) = pa.json.read_json(pa.BufferReader(_tidied(lines)), whole, self._options).to_batches()
+            (table,) = pa.json.open_json(pa.BufferReader(_tidied(lines)), whole, self._options)
             if len(table) != len(lines) - len(lines.blanks):
                 raise _IrregularError
         except (_IrregularError, pa.ArrowException, ValueError):
