@@ -13,7 +13,7 @@ from stream_curate.disk import ScratchFile, fresh_path
 from stream_curate.read import sniff
 from stream_curate.read.advice import Probation
 from stream_curate.read.fields import Fields
-from stream_curate.read.framing import array_as_lines, is_blank, line_blocks, lines_of
+from stream_curate.read.framing import array_as_lines, few_lines, is_blank, lines_of, whole_lines
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import Source, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
@@ -61,7 +61,7 @@ class Cutter:
     def _cut_text(self, piece: Piece, content: Content, file: BinaryIO) -> Iterator[Piece]:
         is_array = piece.container is Container.ARRAY
         counting = is_array or bool(self.fields and self.fields.numbered)
-        blocks = line_blocks(array_as_lines(content.chunks, piece.name) if is_array else content.chunks, self.limit)
+        blocks = whole_lines(array_as_lines(content.chunks, piece.name) if is_array else content.chunks, self.limit)
         in_place = bool(piece.path) and not counting
         if self.fields:
             blocks = self._on_probation(blocks, piece, self.fields, then_stop=in_place)
@@ -82,7 +82,7 @@ class Cutter:
         probation, before = Probation(piece.name, fields), 0
         for block in blocks:
             first = block.index(b"\n") + 1  # The first line is nearly always enough.
-            for part in (block[:first], block[first:]):
+            for part in (block[:first], *few_lines(block[first:])):
                 if part and not probation.passed:
                     batch = piece.decode(part, fields.paths, self.limit, before)
                     before += len(batch)
@@ -101,7 +101,7 @@ class Cutter:
                 for block in chain([first], blocks):
                     spool.write(block)
                     if counting:
-                        self._records += _count_records(block, self.limit)
+                        self._records += sum(_count_records(part, self.limit) for part in few_lines(block))
                     if spool.size >= self.size:
                         break
             before = first_number - records_at_start

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,11 @@ _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
 
 def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
+    """As `whole_lines`, and few enough to decode at once."""
+    return chain.from_iterable(map(few_lines, whole_lines(chunks, limit)))
+
+
+def whole_lines(chunks: Chunks, limit: int) -> Iterator[bytes]:
     """Blocks of whole lines. A line over `limit` is cut short, though not so short that it fits."""
     unfinished: list[bytes] = []
     room = limit + _SLACK
@@ -32,9 +37,9 @@ def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
             view = memoryview(chunk)
             if len(unfinished) > 1:  # A long line gets a block to itself.
                 yield finished(view[: min(first, room)], b"\n")
-                yield from _few_lines(chunk[first + 1 : end])
+                yield from [chunk[first + 1 : end]] if end > first + 1 else ()
             else:
-                yield from _few_lines(finished(view[: min(first, room)], view[first:end]))
+                yield finished(view[: min(first, room)], view[first:end])
             room = limit + _SLACK
         if rest := chunk[end : end + room]:
             unfinished.append(rest)
@@ -43,8 +48,10 @@ def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
         yield last
 
 
-def _few_lines(block: bytes) -> Iterator[bytes]:
+def few_lines(block: bytes) -> Iterator[bytes]:
     """A record costs some hundred bytes however short it is."""
+    if block.find(b"\n") == len(block) - 1:
+        return iter([block])
     is_end = np.frombuffer(block, np.uint8) == ord("\n")
     crowded = np.count_nonzero(is_end) > _MOST_LINES and not block.isspace()
     cuts = (np.flatnonzero(is_end)[_MOST_LINES::_MOST_LINES] + 1).tolist() if crowded else []
