@@ -12,7 +12,7 @@ from stream_curate.disk import write_sealed
 from stream_curate.engine.first_pass import build_index, scan_pieces, sort_blocklist
 from stream_curate.engine.remote import remote_workers
 from stream_curate.engine.second_pass import bytes_expected, bytes_staged, write_files
-from stream_curate.engine.session import prepare, workers_for
+from stream_curate.engine.session import pieces_of, prepare, workers_for
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
 from stream_curate.options import Options, Paths, StrPath, path_list
 from stream_curate.progress import Progress
@@ -64,9 +64,9 @@ def build(
 
         # Pass one: judge each record by itself, then index the problems.
         with progress.phase("Reading", lambda: cutter.bytes_read, total_size(sources)):
-            pieces = (piece for number, source in enumerate(sources) for piece in cutter.cut(source, number))
+            pieces = pieces_of(sources, cutter, job.budget.workers, remote)
             tasks, all_pieces = stack.enter_context(workers_for(job, pieces, remote, insist=bool(options.workers)))
-            records = scan_pieces(tasks, job, all_pieces)
+            records = scan_pieces(tasks, job, all_pieces, cutter.retire)
         with progress.phase("Indexing", tasks.counter(), None, unit="steps"):
             corpus = build_index(tasks, job, records, sources, blocklists, not options.keep_blocklisted_copies)
 

@@ -1,6 +1,13 @@
 """The prompts that we write, and the instructions that we recognise in other people's."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Sizes = TypeVar("Sizes", int, "NDArray[np.int64]")
 
 PLACEHOLDER = "{problem}"
 
@@ -26,6 +33,10 @@ class Preset:
 
     def prompt(self, problem: str) -> str:
         return self.template.replace(PLACEHOLDER, problem)
+
+    def prompt_sizes(self, problem_sizes: Sizes) -> Sizes:
+        """In bytes."""
+        return problem_sizes * self.template.count(PLACEHOLDER) + len(self.prompt("").encode())
 
 
 PRESETS = {

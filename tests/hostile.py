@@ -78,6 +78,13 @@ def very_many_values(scale):
         )
 
 
+def sparse_columns(scale):
+    """Lines of one shape, in which every empty object takes a place in seven columns."""
+    line = GOOD[:-2] + b', "extra": [%b]}\n'
+    yield line % b'{"a":"","b":"","c":"","d":"","e":"","f":"","g":""}'
+    yield from [line % (b"{}," * 2000 + b"{}")] * max(2000, int(20_000 * scale))
+
+
 def tiny_lines(scale):
     yield GOOD + b"x\n{}\n" * int(MANY * scale / 5)
 
@@ -120,6 +127,7 @@ CASES = {
         nearly_all_malformed,
         records_near_the_limit,
         very_many_values,
+        sparse_columns,
         tiny_lines,
         endless_line,
         endless_element,

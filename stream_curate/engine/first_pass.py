@@ -1,8 +1,7 @@
 """Pass one from end to end: scan, rank, resolve."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -39,7 +38,7 @@ def sort_blocklist(job: Job, reader: BlocklistReader) -> Blocklist:
     return Blocklist(reader.name, sorter.finish(), reader.entries, reader.text_id)
 
 
-def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece]) -> list[Run]:
+def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece], retire: Callable[[Piece], None]) -> list[Run]:
     runs: list[Run] = []
     source = lines = 0
     for piece, its_lines, its_runs in tasks.map(_scan, ((job, piece) for piece in pieces)):
@@ -47,8 +46,7 @@ def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece]) -> list[Run]:
         for run in its_runs:  # With one layout object for all, since each is larger than the rest of a run.
             runs.append(replace(run, line_base=lines, layout=record_layout(run.layout["key"].itemsize)))
         lines += its_lines
-        if piece.spool_crc is not None:
-            Path(piece.path).unlink()
+        retire(piece)
     return runs
 
 

@@ -36,7 +36,7 @@ def scan(job: Job, piece: Piece) -> tuple[int, list[Run]]:
     return lines, buffer.runs
 
 
-def _judge(job: Job, batch: Batch, piece: Piece, lines_before: int, records_before: int) -> tuple[Rows, bytes]:
+def _judge(job: Job, batch: Batch, piece: Piece, lines_before: int, records_before: int) -> tuple[Rows, Buffer]:
     """Rules 1 and 3, and what is needed later for the others. Returns the rows, and their texts end to end."""
     records = extract(batch, job.fields, piece.first_number + records_before)
     rows = np.zeros(len(batch), record_layout(records.keys.itemsize))
@@ -61,7 +61,7 @@ def _judge(job: Job, batch: Batch, piece: Piece, lines_before: int, records_befo
             parts += data[done : offsets[at + 1]], note
             rows["sizes"][at, Text.NOTE] = len(note)
         done = offsets[at + 1]
-    return rows, b"".join([*parts, data[done:]])
+    return rows, b"".join([*parts, data[done:]]) if notes else data
 
 
 def _compare_texts(job: Job, records: Records, rows: Rows, malformed: list[int]) -> dict[int, bytes]:
@@ -98,7 +98,7 @@ class _RunBuffer:
         self._parts: list[Rows] = []
         self._size = self._count = self._width = 0
 
-    def add(self, rows: Rows, text: bytes) -> None:
+    def add(self, rows: Rows, text: Buffer) -> None:
         fixed = 3 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # With the copies that sorting makes.
         if self._size + len(text) + fixed > self._job.budget.run_bytes:
             self.spill()

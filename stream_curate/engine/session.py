@@ -37,6 +37,14 @@ def prepare(
     return Job(scratch, planned, fields, options.style, screening), cutter
 
 
+def pieces_of(sources: Sequence[Source], cutter: Cutter, workers: int, remote: Remote | None) -> Iterator[Piece]:
+    """Workers unpack files themselves, where that will not leave one of them at work long after the others."""
+    cutter.whole_file = sum(source.size or 0 for source in sources) // (4 * workers)
+    cutter.shared_window = workers > 1 and not remote
+    for number, source in enumerate(sources):
+        yield from cutter.cut(source, number)
+
+
 @contextmanager
 def workers_for(
     job: Job, pieces: Iterator[Piece], remote: Remote | None, insist: bool

@@ -13,7 +13,6 @@ from stream_curate.engine.job import Job
 from stream_curate.engine.merge import Cursors, Span, span_from, split
 from stream_curate.engine.records import Text, text_sizes
 from stream_curate.engine.tasks import Tasks
-from stream_curate.presets import PLACEHOLDER
 from stream_curate.rules import Reason
 
 
@@ -26,9 +25,11 @@ class Shard:
 def plan_shards(tasks: Tasks, job: Job, corpus: Corpus, size: int) -> list[Shard]:
     """A shard starts with the row whose text passes a multiple of `size`."""
     whole = span_from(corpus.records)
-    problems, instruction = _prompt_shape(job)
     starts = [(whole.starts, 0)]
-    if sum(run.text_size * problems + run.rows * instruction for run in corpus.records) > size:
+    if (
+        sum(job.style.prompt_sizes(run.text_size) + run.rows * job.style.prompt_sizes(0) for run in corpus.records)
+        > size
+    ):
         spans = split(corpus.records, ranges_for(job, corpus.records))
         totals = list(tasks.map(_weigh, ((job, corpus, span) for span in spans)))
         rows_before, bytes_before = (accumulate(column, initial=0) for column in zip(*totals, strict=True))
@@ -38,18 +39,14 @@ def plan_shards(tasks: Tasks, job: Job, corpus: Corpus, size: int) -> list[Shard
     return [Shard(Span(cursors, stop), index) for (cursors, index), stop in zip(starts, stops, strict=True)]
 
 
-def _prompt_shape(job: Job) -> tuple[int, int]:
-    """How often a prompt holds the problem, and how many bytes besides."""
-    return job.style.template.count(PLACEHOLDER), len(job.style.prompt("").encode())
-
-
 def _weighed(job: Job, corpus: Corpus, span: Span) -> Iterator[tuple[Window, NDArray[np.int64]]]:
     """Each row's bytes of prompt, answer and solution, or 0 if it is rejected."""
-    problems, instruction = _prompt_shape(job)
     for window in corpus.windows(span, job.budget):
         rows = window.rows
-        sizes = text_sizes(rows, [Text.PROBLEM]) * problems + text_sizes(rows, [Text.ANSWER, Text.SOLUTION])
-        yield window, np.where(rows["reason"] == Reason.KEPT, sizes + instruction, 0)
+        sizes = job.style.prompt_sizes(text_sizes(rows, [Text.PROBLEM])) + text_sizes(
+            rows, [Text.ANSWER, Text.SOLUTION]
+        )
+        yield window, np.where(rows["reason"] == Reason.KEPT, sizes, 0)
 
 
 def _weigh(job: Job, corpus: Corpus, span: Span) -> tuple[int, int]:

@@ -13,15 +13,17 @@ from stream_curate.disk import ScratchFile, fresh_path
 from stream_curate.read import sniff
 from stream_curate.read.advice import Probation
 from stream_curate.read.fields import Fields
-from stream_curate.read.framing import array_as_lines, few_lines, is_blank, lines_of, whole_lines
+from stream_curate.read.framing import few_lines, is_blank, lines_of, whole_lines
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import Source, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
 
+_TYPICAL_RATIO = 3
+
 
 @dataclass
 class Cutter:
-    """Plain files are cut where they lie. Pipes, and whatever must be decoded or counted, are spooled to scratch."""
+    """Plain files are cut where they lie. Others go to a worker whole if they are small, or are spooled to scratch."""
 
     scratch: Path
     size: int
@@ -29,25 +31,42 @@ class Cutter:
     limit: int
     encoding: str | None = None
     fields: Fields | None = None  # With them, an input that is all malformed is stopped early.
+    whole_file: int = 0  # The largest that may be one piece.
+    shared_window: bool = True  # Whether the budget has room for one `window` only, however many workers there are.
     warnings: list[str] = field(default_factory=list)
-    bytes_read: int = 0
+    _bytes_cut: int = 0
+    _bytes_scanned_whole: int = 0
     _records: int = 0
 
     def cut(self, source: Source, number: int = 0) -> Iterator[Piece]:
         stamp = None if source.size is None else stamp_of(source.path)
-        bytes_before = self.bytes_read
+        bytes_before = self._bytes_cut
         with source.open() as file:
             content = open_content(read_chunks(file, source.name, self._tell), source.name, self.encoding, self.window)
             piece = Piece(number, source.name, _container_of(content, source.name))
-            if stamp and content.verbatim:
+            if stamp and content.verbatim and piece.container is not Container.ARRAY:
                 piece = replace(piece, path=source.path, stamp=stamp)
+            elif stamp and stamp[0] <= self.whole_file and self._can_hand_over(content):
+                unpacking, size = (self.encoding, self.window), stamp[0] * (1 if content.verbatim else _TYPICAL_RATIO)
+                piece = replace(piece, path=source.path, stamp=stamp, size=size, unpacking=unpacking)
             if piece.container is Container.PARQUET:
                 yield from self._cut_parquet(piece, content)
             else:
                 yield from self._cut_text(piece, content, file)
         if stamp:
             check_unchanged(source.name, source.path, stamp)
-            self.bytes_read = bytes_before + stamp[0]
+            self._bytes_cut = bytes_before + (0 if piece.unpacking else stamp[0])
+
+    def retire(self, piece: Piece) -> None:
+        """Call for each piece in turn, once it has been read."""
+        if piece.spool_crc is not None:
+            os.unlink(piece.path)
+        if piece.unpacking:
+            self._bytes_scanned_whole += piece.stamp[0]
+
+    @property
+    def bytes_read(self) -> int:
+        return self._bytes_cut + self._bytes_scanned_whole
 
     def spool(self, chunks: Chunks) -> ScratchFile:
         with ScratchFile(fresh_path(self.scratch, "spool")) as spool:
@@ -55,21 +74,29 @@ class Cutter:
                 spool.write(chunk)
         return spool
 
+    def _can_hand_over(self, content: Content) -> bool:
+        return not (content.is_parquet or self._numbered or (content.windowed and self.shared_window))
+
+    @property
+    def _numbered(self) -> bool:
+        return bool(self.fields and self.fields.numbered)
+
     def _tell(self, size: int) -> None:
-        self.bytes_read += size
+        self._bytes_cut += size
 
     def _cut_text(self, piece: Piece, content: Content, file: BinaryIO) -> Iterator[Piece]:
-        is_array = piece.container is Container.ARRAY
-        counting = is_array or bool(self.fields and self.fields.numbered)
-        blocks = whole_lines(array_as_lines(content.chunks, piece.name) if is_array else content.chunks, self.limit)
-        in_place = bool(piece.path) and not counting
+        blocks = whole_lines(piece.as_lines(content), self.limit)
+        in_place = bool(piece.path) and not self._numbered
         if self.fields:
             blocks = self._on_probation(blocks, piece, self.fields, then_stop=in_place)
         if not in_place:
-            yield from self._spool_lines(piece, blocks, counting)
+            yield from self._spool_lines(piece, blocks, counting=self._numbered or piece.container is Container.ARRAY)
             return
         for _ in blocks if self.fields else ():
             pass
+        if piece.unpacking:
+            yield piece
+            return
         start, size = 0, piece.stamp[0]
         step = size // (size // self.size + 1)
         while start < size:

@@ -59,6 +59,13 @@ def few_lines(block: bytes) -> Iterator[bytes]:
     return (block[start:stop] for start, stop in pairwise([0, *cuts, len(block)]) if start < stop)
 
 
+def blocks_within(block: bytes, size: int) -> Iterator[bytes]:
+    """Cut at the first line end after each `size` bytes."""
+    start = 0
+    while start < len(block):
+        yield block[start : (start := block.find(b"\n", start + size) + 1 or len(block))]
+
+
 def lines_of(block: bytes) -> list[bytes]:
     if block.find(b"\n") == len(block) - 1:
         return [block]

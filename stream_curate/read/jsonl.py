@@ -15,10 +15,10 @@ from stream_curate.read.bulk import CROWD, is_crowded
 from stream_curate.read.framing import lines_of
 from stream_curate.read.lines import Lines
 from stream_curate.rules import MAX_DEPTH, Number, sweep
-from stream_curate.vectors import sparse_positions
 
 _Decoder: TypeAlias = "msgspec.json.Decoder[Any]"
 
+_STEP = 2**19
 _REFUSALS = (ValueError, msgspec.MsgspecError, RecursionError)
 _BEFORE_NESTING = np.zeros(256, np.bool_)
 _BEFORE_NESTING[list(b"[:, \t\r")] = True
@@ -31,8 +31,9 @@ def decode_lines(lines: Lines, paths: Sequence[FieldPath]) -> Batch:
 
     names = tuple(dict.fromkeys(path[0] for path in paths))
     decoder = _decoder(names)
+    suspects = _unchecked(lines)
     records, refused = _decode(decoder, lines)
-    for at in {*refused, *_unchecked(lines)}:
+    for at in {*suspects, *refused}:
         records[at] = decoder.type(*map(lines.settle(at).get, names))
     if lines.blanks:
         records = [record for at, record in enumerate(records) if at not in lines.blanks]
@@ -73,7 +74,9 @@ def _unchecked(lines: Lines) -> list[int]:
     suspects = []
     if not lines.block.isascii():
         suspects = sweep(map(len, map(bytes.decode, lines_of(lines.block))), (UnicodeError,), 0)[1]
-    openers = sparse_positions((lines.text | 32) == ord("{"))
-    openers = openers[_BEFORE_NESTING[lines.text[openers - 1]]]  # Most of LaTeX's braces follow a letter.
-    suspects += np.flatnonzero(np.diff(openers.searchsorted(lines.bounds)) >= MAX_DEPTH).tolist()
-    return suspects + lines.with_endless_integers()
+    levels = np.zeros(len(lines), np.int64)
+    for start in range(0, len(lines.text), _STEP):
+        openers = start + np.flatnonzero((lines.text[start : start + _STEP] | 32) == ord("{"))
+        openers = openers[_BEFORE_NESTING[lines.text[openers - 1]]]  # Most of LaTeX's braces follow a letter.
+        levels += np.diff(openers.searchsorted(lines.bounds))
+    return suspects + np.flatnonzero(levels >= MAX_DEPTH).tolist() + lines.with_endless_integers()

@@ -46,9 +46,10 @@ class ColumnDecoder:
         self._options: pa.json.ParseOptions | None = None
         self._patience = 2 if _IS_STRICT else 0
 
-    def decode(self, lines: Lines) -> Batch | None:
-        if not self._patience or len(lines.block) > _LARGEST_BLOCK:
+    def decode(self, block: bytes, limit: int, blanks_count: bool = False) -> Batch | None:
+        if not self._patience or len(block) > _LARGEST_BLOCK or block.isspace():
             return None
+        lines = Lines(block, limit, blanks_count)
         try:
             self._options = self._options or _options_for(lines, self._paths)
             whole = pa.json.ReadOptions(use_threads=False, block_size=2 * _LARGEST_BLOCK)

@@ -1,25 +1,28 @@
 """A piece of an input, which any worker can read by itself."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
+from typing import TYPE_CHECKING
 
 from stream_curate.disk import check_scratch_file, naming
 from stream_curate.errors import CurateError
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.bulk import starts_soundly
-from stream_curate.read.framing import line_blocks
+from stream_curate.read.framing import array_as_lines, blocks_within, line_blocks, lines_of
 from stream_curate.read.jsonl import decode_lines
 from stream_curate.read.judge import start_of_oversized, too_large
 from stream_curate.read.lines import Lines
 from stream_curate.read.sources import Stamp, check_unchanged
-from stream_curate.read.streams import CHUNK, Chunks
+from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
 from stream_curate.rules import NOT_JSON
 
+if TYPE_CHECKING:
+    from stream_curate.read.jsonl_columns import ColumnDecoder
+
 _BLOCK = 2 * CHUNK  # Each takes some hundred calls, however small it is.
-_Decoder = Callable[[Lines], Batch | None]
 
 
 class Container(Enum):
@@ -40,6 +43,9 @@ class Piece:
     records_before: int = 0  # In its input. Counted only where it matters: in arrays, and for numbering.
     first_number: int = 0
     spool_crc: int | None = None  # Set on the last piece of a spool, which can be removed once that is read.
+    unpacking: tuple[str | None, int] | None = (
+        None  # The encoding and window, for a whole file that is not plain lines.
+    )
 
     def batches(self, paths: Sequence[FieldPath], limit: int, in_columns: bool = False) -> Iterator[Batch]:
         """Decoding JSON `in_columns` is faster, but loads pyarrow."""
@@ -50,16 +56,43 @@ class Piece:
                 for batch in parquet.read_batches(self.path, self.name, self.span, paths):
                     yield replace(batch, raw=partial(_within, limit, batch))
             else:
-                before, faster = self.records_before, _column_decoder(paths) if in_columns else None
-                for block in line_blocks(self._chunks(), limit):
-                    batch = self.decode(block, paths, limit, before, faster)
-                    before += len(batch)
-                    yield batch
-                    del batch, block  # Before the next is read.
+                yield from self.decode_all(line_blocks(self._chunks(), limit), paths, limit, in_columns)
         except CurateError:
             self._check_file()
             raise
         self._check_file()
+
+    def decode_all(
+        self, blocks: Iterator[bytes], paths: Sequence[FieldPath], limit: int, in_columns: bool
+    ) -> Iterator[Batch]:
+        before, columns = self.records_before, _column_decoder(paths) if in_columns else None
+        for block in blocks:
+            if columns and (batch := columns.decode(block, limit, self.container is Container.ARRAY)):
+                self._check_elements(batch, block, limit, before)
+                before += len(batch)
+                yield batch
+            else:
+                for part in blocks_within(
+                    block, CHUNK * 9 // 8
+                ):  # As Python objects, it can take thirty times the room.
+                    before += len(batch := self.decode(part, paths, limit, before))
+                    yield batch
+                    del part
+            del batch, block  # Before the next is read.
+
+    def decode(self, block: bytes, paths: Sequence[FieldPath], limit: int, before: int) -> Batch:
+        batch = decode_lines(Lines(block, limit, blanks_count=self.container is Container.ARRAY), paths)
+        self._check_elements(batch, block, limit, before)
+        return batch
+
+    def _check_elements(self, batch: Batch, block: bytes, limit: int, before: int) -> None:
+        """Past broken syntax in an array, no element's bounds can be trusted: a large one may be thousands."""
+        for at, detail in batch.faults.items() if self.container is Container.ARRAY else ():
+            if detail == too_large(limit) and not starts_soundly(lines_of(block)[at].removesuffix(b"\n")):
+                detail = f"{NOT_JSON}: it does not end where it should, perhaps for an unescaped quote"
+            if detail.startswith(NOT_JSON):
+                element = f"element {before + at + 1:,}"
+                raise CurateError(f"{self.name} is a damaged JSON array: {element} is {detail}. Mend it there.")
 
     def _check_file(self) -> None:
         if self.spool_crc is not None:
@@ -67,31 +100,21 @@ class Piece:
         else:
             check_unchanged(self.name, self.path, self.stamp)
 
-    def decode(
-        self, block: bytes, paths: Sequence[FieldPath], limit: int, before: int, faster: _Decoder | None = None
-    ) -> Batch:
-        is_array = self.container is Container.ARRAY
-        lines = Lines(block, limit, blanks_count=is_array)
-        batch = (faster and faster(lines)) or decode_lines(lines, paths)
-        if is_array:  # Past broken syntax, no element's bounds can be trusted: a large one may be thousands.
-            for at, detail in batch.faults.items():
-                if detail == too_large(limit) and not starts_soundly(lines[at].removesuffix(b"\n")):
-                    detail = f"{NOT_JSON}: it does not end where it should, perhaps for an unescaped quote"
-                if detail.startswith(NOT_JSON):
-                    element = f"element {before + at + 1:,}"
-                    raise CurateError(f"{self.name} is a damaged JSON array: {element} is {detail}. Mend it there.")
-        return batch
-
     def _chunks(self) -> Chunks:
         with open(self.path, "rb", buffering=0) as file, naming(self.name):
+            if self.unpacking:
+                yield from self.as_lines(open_content(read_chunks(file, self.name), self.name, *self.unpacking))
             for start in self.span[::_BLOCK]:
                 yield os.pread(file.fileno(), min(_BLOCK, self.span.stop - start), start)
 
+    def as_lines(self, content: Content) -> Chunks:
+        return array_as_lines(content.chunks, self.name) if self.container is Container.ARRAY else content.chunks
 
-def _column_decoder(paths: Sequence[FieldPath]) -> _Decoder:
+
+def _column_decoder(paths: Sequence[FieldPath]) -> "ColumnDecoder":
     from stream_curate.read.jsonl_columns import ColumnDecoder
 
-    return ColumnDecoder(paths).decode
+    return ColumnDecoder(paths)
 
 
 def _within(limit: int, batch: Batch, at: int) -> bytes:

@@ -42,6 +42,7 @@ class Content:
     head: bytes  # The start, for telling what it is. `chunks` still yields it.
     chunks: Chunks
     verbatim: bool  # The chunks are the file's own bytes.
+    windowed: bool = False  # Its compression lets the file say how much memory it needs.
 
     @property
     def is_parquet(self) -> bool:
@@ -63,15 +64,15 @@ def read_chunks(file: BinaryIO, name: str, tell: Callable[[int], None] = lambda 
 def open_content(chunks: Chunks, name: str, encoding: str | None, window: int) -> Content:
     """Undo compression and encoding. `window` is the most memory that a decompressor may ask for."""
     head, chunks = _peek(chunks, 16)
-    verbatim = True
+    verbatim, windowed = True, False
     for _ in range(_MOST_LAYERS):
         if compression := next((kind for kind, magic in _COMPRESSIONS.items() if magic.match(head)), None):
             head, chunks = _peek(_decompressed(chunks, compression, name, window), 16)
-            verbatim = False
+            verbatim, windowed = False, windowed or compression in ("zstd", "xz")
     encoding = next((codec for mark, codec in _MARKED_ENCODINGS.items() if head.startswith(mark)), encoding)
     if encoding and not codecs.lookup(encoding).name.startswith("utf-8") and not head.startswith(b"PAR1"):
         chunks, verbatim = _recoded(chunks, encoding, name), False
-    return Content(*_peek(chunks, 64 * KIB, lines=1000), verbatim)
+    return Content(*_peek(chunks, 64 * KIB, lines=1000), verbatim, windowed)
 
 
 def _peek(chunks: Chunks, size: int, lines: int | None = None) -> tuple[bytes, Chunks]:

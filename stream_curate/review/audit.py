@@ -64,7 +64,8 @@ def audit(
         job, cutter = prepare(options, fields, sources, eval_sources, work)
         job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
         cutter.fields = None  # Rows that cannot be used are findings here, and no reason to stop.
-        corpus = build_index(Tasks(), job, scan_pieces(Tasks(), job, survey.pieces(sources, cutter)), sources)
+        records = scan_pieces(Tasks(), job, survey.pieces(sources, cutter), cutter.retire)
+        corpus = build_index(Tasks(), job, records, sources)
         apply_rules(job, corpus, survey.faults)
     mender = Mender(files, options.evals, survey.profiles, survey.schemas)
     rows = sum(profile.rows for profile in survey.profiles.values())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stream_curate.engine.corpus import Corpus, Window
 from stream_curate.engine.records import Text, Texts
 from stream_curate.ids import id_text
-from stream_curate.presets import PLACEHOLDER, Preset
+from stream_curate.presets import Preset
 from stream_curate.rules import Reason, cause_of
 from stream_curate.write.tally import RIVAL_ANSWERS, SAMPLE_LENGTH, Sample, Tally
 
@@ -64,7 +64,7 @@ def observe(tally: Tally, view: View, style: Preset) -> None:
     if len(kept):
         keys = rows["key"][kept]
         tally.see_keys(bytes(keys[0]), bytes(keys[-1]), int(np.count_nonzero(keys[1:] == keys[:-1])))
-        sizes = rows["sizes"][kept, Text.PROBLEM] * style.template.count(PLACEHOLDER) + len(style.prompt("").encode())
+        sizes = style.prompt_sizes(rows["sizes"][kept, Text.PROBLEM].astype(np.int64))
         tally.prompt_sizes.update(dict(enumerate(np.bincount(np.frexp(sizes - 1)[1]).tolist())))
     for at in kept[: tally.room_for("row")].tolist():
         row = {"prompt": style.prompt(view.excerpt(at, Text.PROBLEM)), "answer": view.excerpt(at, Text.ANSWER)}

@@ -9,7 +9,7 @@ from pyarrow._parquet import ParquetWriter  # `pyarrow.parquet` wraps this, and 
 
 from stream_curate.arrays import sizes_of
 from stream_curate.disk import Sink
-from stream_curate.presets import PLACEHOLDER, Preset
+from stream_curate.presets import Preset
 from stream_curate.units import MIB
 from stream_curate.write.rows import CONSTANT_COLUMNS, SCHEMA, Kept, as_table
 
@@ -61,8 +61,7 @@ class ParquetSink:
 
     def write(self, rows: Kept) -> None:
         style = self._style
-        sizes = sizes_of(rows.problems).astype(np.int64) * style.template.count(PLACEHOLDER)
-        sizes += len(style.prompt("")) + len(style.data_source) + _ROW_OVERHEAD
+        sizes = style.prompt_sizes(sizes_of(rows.problems).astype(np.int64)) + len(style.data_source) + _ROW_OVERHEAD
         ends = np.cumsum(sizes + sizes_of(rows.answers) + sizes_of(rows.solutions) + sizes_of(rows.ids))
         start, before = 0, -self._size
         while (stop := int(ends.searchsorted(before + _CHUNK, "right"))) < len(rows):

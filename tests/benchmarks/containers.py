@@ -25,10 +25,12 @@ def containers(work, arguments):
         "mapped fields": lambda path: _lines(map(_remapped, _records([plain])), path),
         "zstd": partial(_compress, partial(pa.CompressedOutputStream, compression="zstd"), plain),
         "gzip": partial(_compress, partial(gzip.open, mode="wb", compresslevel=4), plain),
+        "gzip, 16 files": partial(_in_files, partial(gzip.open, mode="wb", compresslevel=4), plain),
         "parquet": partial(_parquet, plain),
         "JSON array": partial(_array, plain),
         "xz": partial(_compress, partial(lzma.open, mode="wb", preset=0), plain),
         "bzip2": partial(_compress, partial(bz2.open, mode="wb"), plain),
+        "bzip2, 16 files": partial(_in_files, partial(bz2.open, mode="wb"), plain),
     }
     paths = {"JSONL": plain} | {name: made(folder / name, makers[name]) for name in arguments.only or makers}
     contenders = [
@@ -45,7 +47,8 @@ def containers(work, arguments):
     race(contenders, arguments.repeats, watch_first=False)
     row("Container", "GB", "Seconds", "Against JSONL", "Peak MiB", header=True)
     for each in contenders:
-        size, ratio = size_of([paths[each.name]]) / 1e9, each.time / contenders[0].time
+        path = paths[each.name]
+        size, ratio = size_of(path.iterdir() if path.is_dir() else [path]) / 1e9, each.time / contenders[0].time
         row(each.name, f"{size:.2f}", f"{each.time:.2f}", f"{ratio:.2f}", f"{each.peak:.0f}")
 
 
@@ -72,6 +75,14 @@ def _compress(opener, plain, path):
     with plain.open("rb") as source, opener(str(path)) as target:
         while data := source.read(2**20):
             target.write(data)
+
+
+def _in_files(opener, plain, folder):
+    folder.mkdir()
+    with plain.open("rb") as source:
+        for number in range(16):
+            with opener(folder / f"{number:02}") as target:
+                target.write(source.read(size_of([plain]) // 16 + 1) + source.readline())
 
 
 def _array(plain, path):

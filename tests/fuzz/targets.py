@@ -14,7 +14,6 @@ from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, extract
 from stream_curate.read.framing import array_as_lines, line_blocks
-from stream_curate.read.jsonl_columns import ColumnDecoder
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import locate
 from tests import reference
@@ -42,10 +41,9 @@ def as_records(batch):
     return [None if at in batch.faults else row for at, row in enumerate(rows)]
 
 
-def decoded(chunks, faster=None):
+def decoded(chunks, in_columns=False):
     got, before = {}, 0
-    for block in line_blocks(chunks, LIMIT):
-        batch = Piece(0, "", Container.LINES).decode(block, STRICT.paths, LIMIT, 0, faster)
+    for batch in Piece(0, "", Container.LINES).decode_all(line_blocks(chunks, LIMIT), STRICT.paths, LIMIT, in_columns):
         got |= dict(zip((before + batch.lines).tolist(), as_records(batch) if len(batch) else [], strict=True))
         before += batch.span
     return got
@@ -67,7 +65,7 @@ def lines(data):
 def columns(data):
     """A first block sets the shape, so that it is Arrow that meets the data."""
     first = jsonl([_SHAPED])
-    got = decoded(iter([first, data]), ColumnDecoder(STRICT.paths).decode)
+    got = decoded(iter([first, data]), in_columns=True)
     assert got == as_the_reference_reads(first + data)
 
 

@@ -8,7 +8,6 @@ import pytest
 
 from stream_curate.read.arrow_texts import texts_of
 from stream_curate.read.jsonl_columns import _IS_STRICT, ColumnDecoder
-from stream_curate.read.lines import Lines
 from tests.fuzz.targets import LIMIT, STRICT, as_records, columns
 from tests.support import jsonl, record, records
 
@@ -22,7 +21,7 @@ VALUES = r"""
 
 
 def decode(data, limit=LIMIT):
-    return ColumnDecoder(STRICT.paths).decode(Lines(data, limit, blanks_count=False))
+    return ColumnDecoder(STRICT.paths).decode(data, limit)
 
 
 @pytest.mark.parametrize("slot", SLOTS)

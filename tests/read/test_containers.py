@@ -19,7 +19,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from stream_curate import CurateError, CurateWarning, curate
-from stream_curate.read import streams
+from stream_curate.disk import ScratchFile
+from stream_curate.read import cutter, streams
 from tests.corpora import random_records
 from tests.reference import INSTRUCTION
 from tests.support import COMMAND, ENVIRONMENT, Result, build, curated, jsonl, record, records, run, start, write
@@ -76,6 +77,38 @@ def test_same_records_same_bytes(container, monkeypatch, tiny_buffers):
             result = curated(CONTAINERS[container](rows))
         assert (result.data, result.manifest["counts"]) == (expected.data, expected.manifest["counts"])
     assert build(CONTAINERS[container](rows)).data == expected.data
+
+
+@pytest.mark.parametrize(("workers", "spools"), [(1, 1), (2, 5)])
+def test_workers_unpack_small_files_themselves(workers, spools, monkeypatch):
+    """But for compressed parquet, and where several could not each have a window for zstd or xz."""
+    for number, pack in enumerate([*CONTAINERS.values(), *[jsonl] * 30]):
+        rows = [record(f"{number}-{n}", answer="" if n == 8 else "1") for n in range(9)]
+        write(f"plain/{number:02}", rows)
+        write(f"packed/{number:02}", pack(rows))
+    curate("plain", "expected")
+    spooled = []
+    monkeypatch.setattr(cutter, "ScratchFile", lambda path: spooled.append(path) or ScratchFile(path))
+    curate("packed", "out", workers=workers)
+    assert (Result().data, len(spooled)) == (Result(Path("expected")).data, spools)
+    assert [(reject["source"], reject["line"]) for reject in Result().rejects if reject["id"] == "4-8"] == [
+        ("packed/04", 9)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("damaged", "message"),
+    [
+        (gzip.compress(jsonl(records(20_000)))[:-20], "is truncated"),
+        (gzip.compress(json.dumps(records(20_000)).encode()[:-1] + b",{1}]"), "element 20,001 "),
+    ],
+    ids=["gzip", "array"],
+)
+def test_a_file_that_a_worker_finds_damaged(damaged, message):
+    write("in/damaged", damaged)
+    write("in/large", records(30_000))
+    assert message in run("in", "-o", "out", "--workers", 2, status=1).stderr
+    assert not Path("out").exists()
 
 
 @pytest.mark.parametrize("container", ["pretty array", "parquet", "gzip"])
