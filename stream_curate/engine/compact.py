@@ -9,12 +9,17 @@ from stream_curate.engine.records import TextReader, check_readings, place_texts
 from stream_curate.engine.runs import Run, RunWriter, widest
 from stream_curate.engine.tasks import Tasks
 
+_FEWEST = 8
+_ROWS_A_READ = 48  # From each run. With long ids and many runs, a window would otherwise yield hardly a row.
+
 
 def compact(tasks: Tasks, scratch: Path, budget: Budget, runs: list[Run]) -> list[Run]:
     """Merge neighbours only, which keeps ties in order, and as few at a time as will do, which keeps scratch small."""
-    while len(runs) > budget.fan_in:
-        size = min(budget.fan_in, max(8, -(-len(runs) // budget.fan_in)))
-        merges = min(-(-(len(runs) - budget.fan_in) // (size - 1)), -(-len(runs) // size))
+    width = max((run.layout.itemsize for run in runs), default=1)
+    fan_in = min(budget.fan_in, max(_FEWEST, budget.key_bytes // (width * _ROWS_A_READ)))
+    while len(runs) > fan_in:
+        size = min(fan_in, max(_FEWEST, -(-len(runs) // fan_in)))
+        merges = min(-(-(len(runs) - fan_in) // (size - 1)), -(-len(runs) // size))
         groups = [runs[start : start + size] for start in range(0, merges * size, size)]
         longer = []
         with tasks.suspecting(runs):
