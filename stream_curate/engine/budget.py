@@ -12,7 +12,6 @@ _ALONE = 128 * MIB  # One process that does everything.
 _COORDINATOR = 72 * MIB  # With the libraries' pages, which all processes share.
 _WORKER = 72 * MIB
 _ROOM_TO_SCREEN = 28 * MIB  # Scanning needs this much less than emitting, which a lone process does afterwards.
-_ROOM_ALONE = 100 * MIB
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
 _TEXT_FOR_A_BYTE_OF_FOOTER = 256  # A parquet writer holds its footer until the file is closed.
 _MOST_COMPRESSION = 100
@@ -25,7 +24,7 @@ class Budget:
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
     release_every: int  # Batches. Small objects that last leave holes in the heap, which are then handed back.
-    room: int = 0  # By which a task may grow before that is worth the page faults.
+    room: int  # By which a task may grow before that is worth the page faults.
     fan_in: int = 256
     lane_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
@@ -38,9 +37,13 @@ class Budget:
     def for_one_task(self, after_others: bool) -> "Budget":
         """Workers that have emitted before give less back."""
         if after_others:
-            return replace(self, lane_bytes=max(self.lane_bytes, 9 * MIB), release_every=6)
+            return replace(self, lane_bytes=max(self.lane_bytes, 9 * MIB), release_every=6, room=self.room + 32 * MIB)
         return replace(
-            self, text_bytes=5 * MIB, lane_bytes=max(self.lane_bytes, 16 * MIB), release_every=8, room=_ROOM_ALONE
+            self,
+            text_bytes=5 * MIB,
+            lane_bytes=max(self.lane_bytes, 16 * MIB),
+            release_every=8,
+            room=self.room + 52 * MIB,
         )
 
 
@@ -91,6 +94,7 @@ def plan(
         key_bytes=min(4 * MIB, MIB + spare // 16),
         text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
         release_every=16 if spare > 48 * MIB else 3,
+        room=28 * MIB + spare,
         lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         pooled=workers > 1,
     )
