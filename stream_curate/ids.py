@@ -76,14 +76,14 @@ def id_keys(values: list[Any], faults: dict[int, str]) -> tuple[Keys, NDArray[np
 
 
 def _text_keys(values: list[Any]) -> tuple[Keys, list[int]]:
-    """The keys of the ids that are plainly text, all at once, and the positions of the others."""
+    """As `id_key`, all at once, for the ids that are plainly text. The others' positions come back, to be filled in."""
     texts, _ = sweep(map(str.encode, map(str.strip, values)), (TypeError, UnicodeError), b"")
     sizes = np.fromiter(map(len, texts), np.int64, len(texts))
-    sizes[sizes > MAX_ID_LENGTH] = 0
+    sizes[sizes > MAX_ID_LENGTH] = 0  # In bytes: whether it is too long in characters is for `id_key` to say.
     keys = np.array(texts, _key_type(int(sizes.max())))
     letters = keys[:, np.newaxis].view(np.uint8)
-    is_text = (sizes > 0) & (letters > ord("9")).view(np.uint64).any(axis=1)
-    letters += np.arange(keys.itemsize, dtype=np.int16) < sizes.astype(np.int16)[:, np.newaxis]
+    is_text = (sizes > 0) & (letters > ord("9")).view(np.uint64).any(axis=1)  # No integer has such a byte.
+    letters += np.arange(keys.itemsize, dtype=np.int16) < sizes.astype(np.int16)[:, np.newaxis]  # Not the padding.
     return keys, np.flatnonzero(~is_text).tolist()
 
 

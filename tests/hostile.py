@@ -78,11 +78,18 @@ def very_many_values(scale):
         )
 
 
+def control_characters(scale):
+    """Every byte takes six in JSON. Some lines fit a slice of the output alone, and some in numbers."""
+    for n in range(max(60, int(3000 * scale))):
+        text = b"%d%b." % (n % 7, b"\\u0001" * (600_000 if n % 30 == 29 else 50_000))
+        yield b'{"id": %d, "problem": "%b", "answer": "1", "solution": ""}\n' % (n, text)
+
+
 def sparse_columns(scale):
     """Lines of one shape, in which every empty object takes a place in seven columns."""
     line = GOOD[:-2] + b', "extra": [%b]}\n'
     yield line % b'{"a":"","b":"","c":"","d":"","e":"","f":"","g":""}'
-    yield from [line % (b"{}," * 2000 + b"{}")] * max(2000, int(20_000 * scale))
+    yield from [line % (b"{},             " * 500 + b"{}")] * max(2000, int(20_000 * scale))
 
 
 def tiny_lines(scale):
@@ -127,6 +134,7 @@ CASES = {
         nearly_all_malformed,
         records_near_the_limit,
         very_many_values,
+        control_characters,
         sparse_columns,
         tiny_lines,
         endless_line,

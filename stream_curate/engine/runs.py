@@ -156,9 +156,10 @@ def sort_order(keys: Keys) -> NDArray[np.intp]:
     if equal.any():
         tied = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
         follows = np.append(False, equal)[tied]
-        members = np.sort((~follows).cumsum() << 32 | order[tied]) & (2**32 - 1)  # Each tie in its first order.
+        # Put each tie back in its first order, by sorting its number and a position as the halves of one word.
+        members = np.sort((~follows).cumsum() << 32 | order[tied]) & (2**32 - 1)
         rest = words[leading:].take(members, axis=1)
-        if ((rest[:, 1:] != rest[:, :-1]) & follows[1:]).any():
+        if ((rest[:, 1:] != rest[:, :-1]) & follows[1:]).any():  # The first word keeps the ties apart.
             members = members[np.lexsort(rest[::-1].astype(np.uint64))]
         order[tied] = members
     return order

@@ -12,7 +12,7 @@ from stream_curate.engine.pool import LocalPool
 from stream_curate.engine.remote import Remote
 from stream_curate.engine.tasks import Tasks
 from stream_curate.options import Options
-from stream_curate.read.cutter import Cutter
+from stream_curate.read.cutter import Cutter, Handover
 from stream_curate.read.fields import Fields
 from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source, total_size
@@ -39,10 +39,10 @@ def prepare(
 
 def pieces_of(sources: Sequence[Source], cutter: Cutter, workers: int, remote: Remote | None) -> Iterator[Piece]:
     """Workers unpack files themselves, where that will not leave one of them at work long after the others."""
-    cutter.whole_file = sum(source.size or 0 for source in sources) // (4 * workers)
-    cutter.shared_window = workers > 1 and not remote
+    share = sum(source.size or 0 for source in sources) // workers
+    handover = Handover(largest=share // 3, windowed=workers == 1 or bool(remote))
     for number, source in enumerate(sources):
-        yield from cutter.cut(source, number)
+        yield from cutter.cut(source, number, handover)
 
 
 @contextmanager

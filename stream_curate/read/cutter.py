@@ -1,6 +1,7 @@
 """Cutting inputs into pieces."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,11 +15,22 @@ from stream_curate.read import sniff
 from stream_curate.read.advice import Probation
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import few_lines, is_blank, lines_of, whole_lines
-from stream_curate.read.pieces import Container, Piece
+from stream_curate.read.pieces import Container, Piece, Unpacking
 from stream_curate.read.sources import Source, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
 
-_TYPICAL_RATIO = 3
+_TYPICAL_COMPRESSION = 3
+
+
+@dataclass(frozen=True)
+class Handover:
+    """Which of the files that cannot be cut where they lie may go to a worker whole."""
+
+    largest: int
+    windowed: bool  # Whether each worker has room for a decompressor's window.
+
+    def takes(self, size: int, content: Content) -> bool:
+        return size <= self.largest and not content.is_parquet and (self.windowed or not content.windowed)
 
 
 @dataclass
@@ -31,14 +43,12 @@ class Cutter:
     limit: int
     encoding: str | None = None
     fields: Fields | None = None  # With them, an input that is all malformed is stopped early.
-    whole_file: int = 0  # The largest that may be one piece.
-    shared_window: bool = True  # Whether the budget has room for one `window` only, however many workers there are.
     warnings: list[str] = field(default_factory=list)
     _bytes_cut: int = 0
     _bytes_scanned_whole: int = 0
     _records: int = 0
 
-    def cut(self, source: Source, number: int = 0) -> Iterator[Piece]:
+    def cut(self, source: Source, number: int = 0, handover: Handover | None = None) -> Iterator[Piece]:
         stamp = None if source.size is None else stamp_of(source.path)
         bytes_before = self._bytes_cut
         with source.open() as file:
@@ -46,8 +56,9 @@ class Cutter:
             piece = Piece(number, source.name, _container_of(content, source.name))
             if stamp and content.verbatim and piece.container is not Container.ARRAY:
                 piece = replace(piece, path=source.path, stamp=stamp)
-            elif stamp and stamp[0] <= self.whole_file and self._can_hand_over(content):
-                unpacking, size = (self.encoding, self.window), stamp[0] * (1 if content.verbatim else _TYPICAL_RATIO)
+            elif stamp and handover and handover.takes(stamp[0], content) and not self._numbered:
+                unpacking = Unpacking(self.encoding, self.window)
+                size = stamp[0] * (1 if content.verbatim else _TYPICAL_COMPRESSION)
                 piece = replace(piece, path=source.path, stamp=stamp, size=size, unpacking=unpacking)
             if piece.container is Container.PARQUET:
                 yield from self._cut_parquet(piece, content)
@@ -74,9 +85,6 @@ class Cutter:
                 spool.write(chunk)
         return spool
 
-    def _can_hand_over(self, content: Content) -> bool:
-        return not (content.is_parquet or self._numbered or (content.windowed and self.shared_window))
-
     @property
     def _numbered(self) -> bool:
         return bool(self.fields and self.fields.numbered)
@@ -92,8 +100,8 @@ class Cutter:
         if not in_place:
             yield from self._spool_lines(piece, blocks, counting=self._numbered or piece.container is Container.ARRAY)
             return
-        for _ in blocks if self.fields else ():
-            pass
+        if self.fields:
+            deque(blocks, maxlen=0)  # Run the probation, which stops at the first sound record.
         if piece.unpacking:
             yield piece
             return

@@ -53,8 +53,9 @@ def few_lines(block: bytes) -> Iterator[bytes]:
     if block.find(b"\n") == len(block) - 1:
         return iter([block])
     is_end = np.frombuffer(block, np.uint8) == ord("\n")
-    crowded = np.count_nonzero(is_end) > _MOST_LINES and not block.isspace()
-    cuts = (np.flatnonzero(is_end)[_MOST_LINES::_MOST_LINES] + 1).tolist() if crowded else []
+    count = np.count_nonzero(is_end)
+    step = count // (count // _MOST_LINES + 1) + 1  # Even parts, not full ones and a sliver.
+    cuts = (np.flatnonzero(is_end)[step::step] + 1).tolist() if count > _MOST_LINES and not block.isspace() else []
     del is_end
     return (block[start:stop] for start, stop in pairwise([0, *cuts, len(block)]) if start < stop)
 

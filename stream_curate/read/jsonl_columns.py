@@ -44,16 +44,16 @@ class ColumnDecoder:
     def __init__(self, paths: Sequence[FieldPath]) -> None:
         self._paths = paths
         self._options: pa.json.ParseOptions | None = None
-        self._patience = 2 if _IS_STRICT else 0
+        self._patience = 2
 
     def decode(self, block: bytes, limit: int, blanks_count: bool = False) -> Batch | None:
-        if not self._patience or len(block) > _LARGEST_BLOCK or block.isspace():
+        if not (_IS_STRICT and self._patience and _is_mostly_text(block)):
             return None
         lines = Lines(block, limit, blanks_count)
         try:
             self._options = self._options or _options_for(lines, self._paths)
             whole = pa.json.ReadOptions(use_threads=False, block_size=2 * _LARGEST_BLOCK)
-            (table,) = pa.json.open_json(pa.BufferReader(_tidied(lines)), whole, self._options)
+            (table,) = pa.json.open_json(pa.BufferReader(_settle_odd_lines(lines)), whole, self._options)
             if len(table) != len(lines) - len(lines.blanks):
                 raise _IrregularError
         except (_IrregularError, pa.ArrowException, ValueError):
@@ -63,8 +63,15 @@ class ColumnDecoder:
         return replace(lines.batch(partial(column_of, table)), strings=partial(texts_of, table, checked=True))
 
 
-def _tidied(lines: Lines) -> bytes:
-    """One braced line for each that is not blank. One broken line would fail them all, so the odd ones are settled."""
+def _is_mostly_text(block: bytes) -> bool:
+    """And of a usual size. Long lists, as of tokens, are faster skipped than built."""
+    return (
+        len(block) <= _LARGEST_BLOCK and not block.isspace() and block[::61].count(b",") <= 4 + len(block) // 61 // 14
+    )
+
+
+def _settle_odd_lines(lines: Lines) -> bytes:
+    """One broken line would fail the block. Returns it with one braced line for each that is not blank."""
     closers = lines.from_the_end(2)  # A line that was cut short after `\frac{1}` is braced, but ends as few others do.
     usual = lines.braced() & (lines.sizes <= lines.limit) & (np.bincount(closers)[closers] > len(lines) // 16)
     odd = sorted({*np.flatnonzero(~usual).tolist(), *lines.with_endless_integers()})

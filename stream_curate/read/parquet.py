@@ -87,7 +87,7 @@ def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]
         needed = [stored for wanted in paths if (stored := _stored_as(file.schema_arrow, wanted))]
         columns = [at for at, leaf in enumerate(file.column_paths) if any(leaf[: len(n)] == n for n in needed)]
         for table in tables(file, groups, columns or [0]):
-            column, raw, strings = partial(column_of, table), partial(_raw, table), partial(_texts, table)
+            column, raw, strings = partial(column_of, table), partial(_raw, table), partial(_strings, table)
             yield Batch(np.arange(1, len(table) + 1), len(table), column, raw, strings=strings)
 
 
@@ -111,7 +111,7 @@ def _stored_as(schema: pa.Schema, path: FieldPath) -> list[str]:
     return found
 
 
-def _texts(table: pa.RecordBatch, paths: Sequence[FieldPath], trim: bool) -> tuple[Strings, list[int]] | None:
+def _strings(table: pa.RecordBatch, paths: Sequence[FieldPath], trim: bool) -> tuple[Strings, list[int]] | None:
     from stream_curate.read.arrow_texts import texts_of  # The coordinator need not load Arrow's kernels.
 
     return texts_of(table, paths, trim)

@@ -22,13 +22,20 @@ from stream_curate.rules import NOT_JSON
 if TYPE_CHECKING:
     from stream_curate.read.jsonl_columns import ColumnDecoder
 
-_BLOCK = 2 * CHUNK  # Each takes some hundred calls, however small it is.
+_BLOCK = CHUNK * 3 // 2  # Each takes some hundred calls, however small it is.
+_BLOCK_OF_OBJECTS = CHUNK * 9 // 8  # As Python values, JSON can take thirty times its room.
 
 
 class Container(Enum):
     LINES = "JSONL"
     ARRAY = "JSON array"
     PARQUET = "parquet"
+
+
+@dataclass(frozen=True)
+class Unpacking:
+    encoding: str | None
+    window: int
 
 
 @dataclass(frozen=True)
@@ -43,9 +50,7 @@ class Piece:
     records_before: int = 0  # In its input. Counted only where it matters: in arrays, and for numbering.
     first_number: int = 0
     spool_crc: int | None = None  # Set on the last piece of a spool, which can be removed once that is read.
-    unpacking: tuple[str | None, int] | None = (
-        None  # The encoding and window, for a whole file that is not plain lines.
-    )
+    unpacking: Unpacking | None = None  # In place of a span: the whole file, which is not plain lines.
 
     def batches(self, paths: Sequence[FieldPath], limit: int, in_columns: bool = False) -> Iterator[Batch]:
         """Decoding JSON `in_columns` is faster, but loads pyarrow."""
@@ -65,17 +70,18 @@ class Piece:
     def decode_all(
         self, blocks: Iterator[bytes], paths: Sequence[FieldPath], limit: int, in_columns: bool
     ) -> Iterator[Batch]:
+        """Each block in one batch if Arrow takes it, and else in smaller ones."""
         before, columns = self.records_before, _column_decoder(paths) if in_columns else None
         for block in blocks:
-            if columns and (batch := columns.decode(block, limit, self.container is Container.ARRAY)):
+            batch = columns.decode(block, limit, self.container is Container.ARRAY) if columns else None
+            if batch is not None:
                 self._check_elements(batch, block, limit, before)
                 before += len(batch)
                 yield batch
             else:
-                for part in blocks_within(
-                    block, CHUNK * 9 // 8
-                ):  # As Python objects, it can take thirty times the room.
-                    before += len(batch := self.decode(part, paths, limit, before))
+                for part in blocks_within(block, _BLOCK_OF_OBJECTS):
+                    batch = self.decode(part, paths, limit, before)
+                    before += len(batch)
                     yield batch
                     del part
             del batch, block  # Before the next is read.
@@ -102,10 +108,13 @@ class Piece:
 
     def _chunks(self) -> Chunks:
         with open(self.path, "rb", buffering=0) as file, naming(self.name):
-            if self.unpacking:
-                yield from self.as_lines(open_content(read_chunks(file, self.name), self.name, *self.unpacking))
-            for start in self.span[::_BLOCK]:
-                yield os.pread(file.fileno(), min(_BLOCK, self.span.stop - start), start)
+            if how := self.unpacking:
+                yield from self.as_lines(
+                    open_content(read_chunks(file, self.name), self.name, how.encoding, how.window)
+                )
+            else:
+                for start in self.span[::_BLOCK]:
+                    yield os.pread(file.fileno(), min(_BLOCK, self.span.stop - start), start)
 
     def as_lines(self, content: Content) -> Chunks:
         return array_as_lines(content.chunks, self.name) if self.container is Container.ARRAY else content.chunks

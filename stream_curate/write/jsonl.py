@@ -26,6 +26,7 @@ from stream_curate.units import KIB
 from stream_curate.vectors import sparse_positions
 
 _SLICE = 1024 * KIB  # Small enough for the cache, and large enough to spend little time under the GIL.
+_MOST_ESCAPES = 2**17  # At a time: each takes some fifty bytes while it is made.
 _LETTERS = np.arange(256, dtype=np.uint8)
 _LETTERS[list(b"\b\t\n\f\r")] = list(b"btnfr")
 
@@ -50,7 +51,7 @@ def json_lines(parts: Sequence[Part]) -> Iterator[Callable[[], Buffer]]:
     arrays = [part.array if isinstance(part, Quoted) else part for part in parts if not isinstance(part, bytes)]
     sizes = np.sum([sizes_of(array) for array in arrays], axis=0) + sum(len(p) for p in parts if isinstance(p, bytes))
     for rows in slices_within(sizes, _SLICE):
-        if sizes[rows.start] > _SLICE:
+        if rows.stop == rows.start + 1 and sizes[rows.start] > _SLICE // 4:
             yield from (partial(memoryview, piece) for piece in _one_long_line(parts, rows))
         else:
             yield partial(_some_lines, parts, rows)
@@ -80,9 +81,13 @@ def _one_long_line(parts: Sequence[Part], row: slice) -> Iterator[Buffer]:
 def escaped(array: pa.StringArray) -> pa.StringArray:
     """Cut the text before each byte that needs a backslash, and have Arrow join the cuts with one."""
     data = data_of(array)
-    hits = sparse_positions(((data ^ 2) <= 32) | (data == ord("\\")))  # Flipping bit 1 puts `"` beside the controls.
-    if not len(hits):
+    marks = ((data ^ 2) <= 32) | (data == ord("\\"))  # Flipping bit 1 puts `"` beside the controls.
+    count = np.count_nonzero(marks)
+    if not count:
         return array
+    if count > _MOST_ESCAPES and len(array) > 1:
+        return pa.concat_arrays([escaped(array[: len(array) // 2]), escaped(array[len(array) // 2 :])])
+    hits = sparse_positions(marks)
     cuts = np.empty(len(hits) + 2, np.int32)
     cuts[0], cuts[1:-1], cuts[-1] = 0, hits, len(data)
     joined = kernel("binary_join", lists(np.array([0, len(hits) + 1], np.int32), strings(cuts, data)), constant(b"\\"))

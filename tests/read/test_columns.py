@@ -54,6 +54,10 @@ def test_wide_records_are_left_to_the_other_decoder(extra):
     assert decode(json.dumps(record(1) | extra).encode() + b"\n", limit=2000) is None
 
 
+def test_long_lists_are_left_to_the_other_decoder():
+    assert decode(jsonl([record(1, mask=[1] * 3000)]), limit=20_000) is None
+
+
 def test_white_space_is_that_of_python():
     letters = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
     texts, _ = texts_of(pa.record_batch({"text": letters}), [("text",)], trim=True)
