@@ -36,15 +36,9 @@ class Budget:
 
     def for_one_task(self, after_others: bool) -> "Budget":
         """Workers that have emitted before give less back."""
-        if after_others:
-            return replace(self, lane_bytes=max(self.lane_bytes, 9 * MIB), release_every=6, room=self.room + 32 * MIB)
-        return replace(
-            self,
-            text_bytes=5 * MIB,
-            lane_bytes=max(self.lane_bytes, 16 * MIB),
-            release_every=8,
-            room=self.room + 52 * MIB,
-        )
+        text, lanes, room = (self.text_bytes, 9 * MIB, 32 * MIB) if after_others else (5 * MIB, 16 * MIB, 52 * MIB)
+        lanes = max(self.lane_bytes, lanes)
+        return replace(self, text_bytes=text, lane_bytes=lanes, release_every=6, room=self.room + room)
 
 
 def decompression_window(options: Options) -> int:

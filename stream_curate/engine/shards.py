@@ -26,10 +26,8 @@ def plan_shards(tasks: Tasks, job: Job, corpus: Corpus, size: int) -> list[Shard
     """A shard starts with the row whose text passes a multiple of `size`."""
     whole = span_from(corpus.records)
     starts = [(whole.starts, 0)]
-    if (
-        sum(job.style.prompt_sizes(run.text_size) + run.rows * job.style.prompt_sizes(0) for run in corpus.records)
-        > size
-    ):
+    prompt_sizes = job.style.prompt_sizes
+    if sum(prompt_sizes(run.text_size) + run.rows * prompt_sizes(0) for run in corpus.records) > size:  # At most.
         spans = split(corpus.records, ranges_for(job, corpus.records))
         totals = list(tasks.map(_weigh, ((job, corpus, span) for span in spans)))
         rows_before, bytes_before = (accumulate(column, initial=0) for column in zip(*totals, strict=True))
@@ -43,9 +41,8 @@ def _weighed(job: Job, corpus: Corpus, span: Span) -> Iterator[tuple[Window, NDA
     """Each row's bytes of prompt, answer and solution, or 0 if it is rejected."""
     for window in corpus.windows(span, job.budget):
         rows = window.rows
-        sizes = job.style.prompt_sizes(text_sizes(rows, [Text.PROBLEM])) + text_sizes(
-            rows, [Text.ANSWER, Text.SOLUTION]
-        )
+        sizes = job.style.prompt_sizes(text_sizes(rows, [Text.PROBLEM]))
+        sizes += text_sizes(rows, [Text.ANSWER, Text.SOLUTION])
         yield window, np.where(rows["reason"] == Reason.KEPT, sizes, 0)
 
 

@@ -37,7 +37,8 @@ def whole_lines(chunks: Chunks, limit: int) -> Iterator[bytes]:
             view = memoryview(chunk)
             if len(unfinished) > 1:  # A long line gets a block to itself.
                 yield finished(view[: min(first, room)], b"\n")
-                yield from [chunk[first + 1 : end]] if end > first + 1 else ()
+                if end > first + 1:
+                    yield chunk[first + 1 : end]
             else:
                 yield finished(view[: min(first, room)], view[first:end])
             room = limit + _SLACK
@@ -64,7 +65,9 @@ def blocks_within(block: bytes, size: int) -> Iterator[bytes]:
     """Cut at the first line end after each `size` bytes."""
     start = 0
     while start < len(block):
-        yield block[start : (start := block.find(b"\n", start + size) + 1 or len(block))]
+        stop = block.find(b"\n", start + size) + 1 or len(block)
+        yield block[start:stop]
+        start = stop
 
 
 def lines_of(block: bytes) -> list[bytes]:

@@ -22,7 +22,7 @@ from stream_curate.read.streams import CHUNK
 from stream_curate.rules import Number
 from stream_curate.units import KIB
 
-_IS_STRICT = int(pa.__version__.split(".")[0]) >= 27  # Earlier ones take `Inf`, bad UTF-8 and text after a NUL.
+_IS_STRICT = int(pa.__version__.split(".")[0]) >= 27  # Earlier ones take `Inf`, and bytes that are not UTF-8.
 _LARGEST_BLOCK = 3 * CHUNK
 _SAMPLE = 32 * KIB
 _MOST_COLUMNS = 64  # Each takes room in every row, however few have a value.
