@@ -23,7 +23,7 @@ class View:
     texts: Texts
 
     def text(self, at: int, text: Text, most: int | None = None) -> str:
-        place, offsets = self.texts.first[at] + text, self.texts.offsets
+        place, offsets = self.texts.first.item(at) + text, self.texts.offsets
         return str(self.texts.data.data[offsets[place] : offsets[place + 1]][:most], "utf-8", "ignore")
 
     def excerpt(self, at: int, text: Text) -> str:
