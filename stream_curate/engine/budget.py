@@ -24,7 +24,7 @@ class Budget:
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
     release_every: int  # Batches. Small objects that last leave holes in the heap, which are then handed back.
-    room: int  # By which a task may grow before that is worth the page faults.
+    release_above: int  # The size of a process under which that is not worth the page faults.
     fan_in: int = 256
     lane_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
@@ -38,7 +38,9 @@ class Budget:
         """Workers that have emitted before give less back."""
         text, lanes, room = (self.text_bytes, 9 * MIB, 32 * MIB) if after_others else (5 * MIB, 16 * MIB, 52 * MIB)
         lanes = max(self.lane_bytes, lanes)
-        return replace(self, text_bytes=text, lane_bytes=lanes, release_every=6, room=self.room + room)
+        return replace(
+            self, text_bytes=text, lane_bytes=lanes, release_every=6, release_above=self.release_above + room
+        )
 
 
 def decompression_window(options: Options) -> int:
@@ -88,7 +90,7 @@ def plan(
         key_bytes=min(4 * MIB, MIB + spare // 16),
         text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
         release_every=16 if spare > 48 * MIB else 3,
-        room=28 * MIB + spare,
+        release_above=54 * MIB + spare,
         lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         pooled=workers > 1,
     )

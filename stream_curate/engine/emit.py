@@ -37,11 +37,11 @@ _ROW_OVERHEAD = 100  # Offsets and the like, which count where rows are tiny.
 
 def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[View]:
     allocators.release()
-    numbers, settled = count(1), allocators.size() + job.budget.room
+    numbers = count(1)
     for window in corpus.windows(span, job.budget):
         sizes = text_sizes(window.rows) + _ROW_OVERHEAD
         for part in slices_within(sizes, job.budget.text_bytes):
-            due = next(numbers) % job.budget.release_every == 0 and allocators.size() >= settled
+            due = next(numbers) % job.budget.release_every == 0 and allocators.size() > job.budget.release_above
             if due or sizes[part].max() > MIB:
                 allocators.release()
             yield View(corpus, window[part], reader.read(window.rows[part], window.origins[part]))

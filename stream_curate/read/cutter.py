@@ -139,6 +139,7 @@ class Cutter:
                         self._records += sum(_count_records(part, self.limit) for part in few_lines(block))
                     if spool.size >= self.size:
                         break
+            del first, block  # Either can be a large record, and the scan may run in this process.
             before = first_number - records_at_start
             yield replace(
                 piece,

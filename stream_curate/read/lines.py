@@ -53,7 +53,11 @@ class Lines:
 
     def with_endless_integers(self) -> list[int]:
         """The lines that may have one."""
-        return [at for at in np.flatnonzero(self.sizes > 4300).tolist() if _SAMPLED_DIGITS.search(self[at][::64])]
+        return [
+            at
+            for at in np.flatnonzero(self.sizes > 4300).tolist()
+            if _SAMPLED_DIGITS.search(self.block[self.bounds[at] : self.bounds[at + 1] : 64])
+        ]
 
     def settle(self, at: int) -> dict[str, Any]:
         """The line's fields. If it is blank or malformed, that is noted and it has none."""
