@@ -1,7 +1,6 @@
 """How memory is got and returned. Only the processes that are ours are tuned, not a program that calls `curate`."""
 
 import gc
-import math
 import os
 import sys
 from functools import cache
@@ -47,10 +46,11 @@ def release() -> None:
         glibc.malloc_trim(0)
 
 
-def size() -> float:
-    """Of this process's own pages, or infinite where the system does not tell."""
-    if not _glibc():
-        return math.inf
-    with open("/proc/self/statm", "rb") as file:
-        _, resident, shared = map(int, file.read().split()[:3])
-    return (resident - shared) * os.sysconf("SC_PAGE_SIZE")
+def release_if_above(size: int) -> None:
+    """Where the system does not tell the size of this process's own pages, release anyway."""
+    if _glibc():
+        with open("/proc/self/statm", "rb") as file:
+            _, resident, shared = map(int, file.read().split()[:3])
+        if (resident - shared) * os.sysconf("SC_PAGE_SIZE") <= size:
+            return
+    release()

@@ -45,6 +45,11 @@ def as_arrow(texts: Strings) -> pa.StringArray:
     return strings(texts.offsets, texts.data)
 
 
+def as_numpy(array: pa.StringArray) -> Strings:
+    offsets = offsets_of(array)
+    return Strings(offsets, np.frombuffer(array.buffers()[2], np.uint8, offsets[-1]))
+
+
 def bytes_in(array: pa.StringArray) -> list[bytes]:
     return array.view(pa.binary()).to_pylist()  # type: ignore[no-any-return]
 

@@ -41,9 +41,11 @@ def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[
     for window in corpus.windows(span, job.budget):
         sizes = text_sizes(window.rows) + _ROW_OVERHEAD
         for part in slices_within(sizes, job.budget.text_bytes):
-            due = next(numbers) % job.budget.release_every == 0 and allocators.size() > job.budget.release_above
-            if due or sizes[part].max() > MIB:
+            due = next(numbers) % job.budget.release_every == 0
+            if sizes[part].max() > MIB:
                 allocators.release()
+            elif due:
+                allocators.release_if_above(job.budget.release_above)
             yield View(corpus, window[part], reader.read(window.rows[part], window.origins[part]))
 
 

@@ -114,8 +114,7 @@ def _serve() -> None:
             reply = pickle.dumps((error, None))
         replies.write(reply)
         replies.flush()
-        if allocators.size() > _SETTLED_SIZE:
-            allocators.release()
+        allocators.release_if_above(_SETTLED_SIZE)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
-from stream_curate.arrays import as_text, kernel, nulls_in, offsets_of
+from stream_curate.arrays import as_numpy, as_text, kernel, nulls_in
 from stream_curate.read.arrow_values import nearest
 from stream_curate.read.batch import FieldPath
 from stream_curate.vectors import Strings
@@ -28,5 +27,5 @@ def texts_of(
         except pa.ArrowInvalid:
             return None
     array = kernel("utf8_trim_whitespace", array) if trim else array  # Its white space is that of `str.strip`.
-    texts, missing = Strings(offsets_of(array), np.frombuffer(array.buffers()[2], np.uint8)), nulls_in(array)
+    texts, missing = as_numpy(array), nulls_in(array)
     return None if missing and texts.sizes[missing].any() else (texts, missing)

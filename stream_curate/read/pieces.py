@@ -61,7 +61,7 @@ class Piece:
                 for batch in parquet.read_batches(self.path, self.name, self.span, paths):
                     yield replace(batch, raw=partial(_within, limit, batch))
             else:
-                yield from self.decode_all(line_blocks(self._chunks(), limit), paths, limit, in_columns)
+                yield from self.decode_all(line_blocks(self.chunks(_BLOCK), limit), paths, limit, in_columns)
         except CurateError:
             self._check_file()
             raise
@@ -106,15 +106,16 @@ class Piece:
         else:
             check_unchanged(self.name, self.path, self.stamp)
 
-    def _chunks(self) -> Chunks:
+    def chunks(self, step: int) -> Chunks:
+        """Its lines. Those of a span are read `step` bytes at a time."""
         with open(self.path, "rb", buffering=0) as file, naming(self.name):
             if how := self.unpacking:
                 yield from self.as_lines(
                     open_content(read_chunks(file, self.name), self.name, how.encoding, how.window)
                 )
             else:
-                for start in self.span[::_BLOCK]:
-                    yield os.pread(file.fileno(), min(_BLOCK, self.span.stop - start), start)
+                for start in self.span[::step]:
+                    yield os.pread(file.fileno(), min(step, self.span.stop - start), start)
 
     def as_lines(self, content: Content) -> Chunks:
         return array_as_lines(content.chunks, self.name) if self.container is Container.ARRAY else content.chunks

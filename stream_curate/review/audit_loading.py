@@ -12,7 +12,7 @@ from stream_curate.read.batch import Batch
 from stream_curate.read.framing import line_blocks, lines_of
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import Source
-from stream_curate.read.streams import BOM, CHUNK, Chunks
+from stream_curate.read.streams import BOM, CHUNK
 from stream_curate.review.audit_faults import Faults
 from stream_curate.review.audit_rows import NEEDED
 from stream_curate.review.audit_types import Column, JsonTypes, arrow_columns, may_be_struct, name_of
@@ -53,7 +53,7 @@ class Loader:
             for batch in piece.batches(NEEDED, self._limit):
                 yield batch, self._places(batch)
             return
-        for block in line_blocks(_chunks_of(piece), self._limit):
+        for block in line_blocks(piece.chunks(CHUNK), self._limit):
             batch = piece.decode(block, NEEDED, self._limit, self._lines)
             places = self._places(batch)
             self._check_block(block, batch, places, piece.container is Container.LINES)
@@ -128,10 +128,3 @@ class Loader:
         if not -(2**63) <= (value := int(text)) < 2**64:
             self._oddities.add("an integer does not fit in 64 bits")
         return value
-
-
-def _chunks_of(piece: Piece) -> Chunks:
-    with open(piece.path, "rb") as file:
-        file.seek(piece.span.start)
-        for start in piece.span[::CHUNK]:
-            yield file.read(min(CHUNK, piece.span.stop - start))

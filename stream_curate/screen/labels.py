@@ -9,9 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from stream_curate.arrays import kernel, matching, offsets_of
+from stream_curate.arrays import as_numpy, kernel, matching
 from stream_curate.screen.escapes import DECAY_DETAILS, decayed_command, rows_with_suspect_controls
 from stream_curate.screen.label_markup import markup_fault, without_markup
 from stream_curate.screen.label_numbers import OddNumber, judge_number, odd_number
@@ -79,17 +78,11 @@ def decayed_escapes(problems: pa.StringArray) -> list[Doubt]:
     r"""Find the problems where, say, `\frac` was once read as a form feed and `rac`. One doubt a row, by position."""
     if not len(problems):
         return []
-    doubts = []
-    for position in sorted(set(rows_with_suspect_controls(*_buffers(problems)))):
+    doubts, texts = [], as_numpy(problems)
+    for position in sorted(set(rows_with_suspect_controls(texts.data, texts.offsets))):
         if command := decayed_command(problems[position].as_py()):
             doubts.append(Doubt(position, DECAYED_ESCAPE, DECAY_DETAILS[command[0]], None))
     return doubts
-
-
-def _buffers(strings: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    """Return the text, and where each string starts and the last one ends."""
-    offsets = offsets_of(strings)
-    return np.frombuffer(strings.buffers()[2], np.uint8, offsets[-1]), offsets
 
 
 @dataclass(frozen=True)
@@ -104,11 +97,12 @@ class _Reading:
 
 def _suspect_labels(labels: pa.StringArray, scorer: Scorer) -> Iterator[tuple[int, str]]:
     suspect = matching(labels, _GSM8K_SUSPECT if scorer is Scorer.GSM8K else _SUSPECT)
-    text, offsets = _buffers(labels)
+    texts = as_numpy(labels)
+    text, offsets = texts.data, texts.offsets
     depth = np.zeros(len(text) + 1, np.int8)  # It may wrap round, but only in labels that are suspect for their length.
     np.subtract(text == ord("{"), text == ord("}"), out=depth[:-1], dtype=np.int8)
     unbalanced = np.add.reduceat(depth, offsets[:-1], dtype=np.int8) != 0
-    positions = np.flatnonzero(suspect | unbalanced | (np.diff(offsets) > _LONG_LABEL))
+    positions = np.flatnonzero(suspect | unbalanced | (texts.sizes > _LONG_LABEL))
     view = text.data
     for position, start, end in zip(
         positions.tolist(), offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True
