@@ -7,27 +7,35 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from stream_curate.allocators import prefer_system_pool
-from stream_curate.disk import write_sealed
-from stream_curate.engine.first_pass import build_index, scan_pieces, sort_blocklist
-from stream_curate.engine.remote import remote_workers
-from stream_curate.engine.second_pass import bytes_expected, bytes_staged, write_files
-from stream_curate.engine.session import pieces_of, prepare, workers_for
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
-from stream_curate.options import Options, Paths, StrPath, path_list
-from stream_curate.progress import Progress
+from stream_curate.passes.first_pass import build_index, scan_pieces, sort_blocklist
+from stream_curate.passes.second_pass import bytes_expected, bytes_staged, write_files
+from stream_curate.passes.session import pieces_of, prepare, workers_for
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.fields import Fields
 from stream_curate.read.sources import find_lists, find_sources, total_size
-from stream_curate.review.report import render_report
+from stream_curate.recipe import Paths, Recipe, StrPath, listed
+from stream_curate.recipe_file import make_recipe
+from stream_curate.runtime.allocators import prefer_system_pool
+from stream_curate.runtime.disk import write_sealed
+from stream_curate.runtime.progress import Progress
+from stream_curate.runtime.remote import remote_workers
 from stream_curate.write.card import render_card
-from stream_curate.write.layout import CARD, REPORT, Manifest
+from stream_curate.write.folder import CARD, REPORT, Manifest
 from stream_curate.write.manifest import describe, encode, list_files
 from stream_curate.write.publish import open_output
+from stream_curate.write.report import render_report
 from stream_curate.write.tally import Counts
 
 
-def curate(inputs: Paths, output: StrPath, *, executor: Executor | None = None, **options: Any) -> Counts:
+def curate(
+    inputs: Paths | None = None,
+    output: StrPath = "",
+    *,
+    recipe: StrPath | None = None,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Counts:
     """Do what `stream-curate build` does, and return the counts.
 
     `inputs` is a path or several: files, folders, or "-" for stdin. `options` are the command's, with underscores:
@@ -36,45 +44,43 @@ def curate(inputs: Paths, output: StrPath, *, executor: Executor | None = None, 
     Raises `CurateError` where the command would fail, and issues a `CurateWarning` where it would warn.
     """
     prefer_system_pool()
-    manifest = build(path_list(inputs), output, Options(**options), Progress(), executor)
+    manifest = build(make_recipe(listed(inputs), recipe, options), output, Progress(), executor)
     for warning in manifest["warnings"]:
         warnings.warn(warning, CurateWarning, stacklevel=2)
     counts: Counts = manifest["counts"]
     return counts
 
 
-def build(
-    inputs: list[str], folder: StrPath, options: Options, progress: Progress, executor: Executor | None = None
-) -> Manifest:
-    if not inputs or not os.fspath(folder):
+def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executor | None = None) -> Manifest:
+    if not recipe.inputs or not os.fspath(folder):
         raise UsageError('name at least one input ("-" is stdin), and the output folder.')
-    if executor and options.cluster:
+    if executor and recipe.cluster:
         raise UsageError("give a cluster or an executor, not both.")
     with system_errors_explained(), ExitStack() as stack:
         # Whatever can be refused is refused before an input is opened: a pipe cannot be read twice.
-        folder, fields = Path(os.path.realpath(folder)), Fields.of(options)
-        lists, evals = find_lists(options.blocklists), find_lists(options.evals)
-        sources = find_sources(inputs, [*lists, *evals], folder)
-        output = stack.enter_context(open_output(folder, options))
-        remote = stack.enter_context(remote_workers(options.cluster, executor, options.workers))
+        folder, fields = Path(os.path.realpath(folder)), Fields.of(recipe)
+        lists, evals = find_lists(recipe.blocklists), find_lists(recipe.evals)
+        sources = find_sources([each.path for each in recipe.inputs], [*lists, *evals], folder)
+        output = stack.enter_context(open_output(folder, recipe))
+        remote = stack.enter_context(remote_workers(recipe.cluster, executor, recipe.workers))
         if remote:
             remote.admit([output.scratch, output.staging], [source.path for source in sources if source.size])
-        job, cutter = prepare(options, fields, sources, evals, output.scratch, remote)
+        job, cutter = prepare(recipe, fields, sources, evals, output.scratch, remote)
         blocklists = [sort_blocklist(job, BlocklistReader(source, cutter, fields)) for source in lists]
 
         # Pass one: judge each record by itself, then index the problems.
         with progress.phase("Reading", lambda: cutter.bytes_read, total_size(sources)):
             pieces = pieces_of(sources, cutter, job.budget.workers, remote)
-            tasks, all_pieces = stack.enter_context(workers_for(job, pieces, remote, insist=bool(options.workers)))
+            tasks, all_pieces = stack.enter_context(workers_for(job, pieces, remote, insist=bool(recipe.workers)))
             records = scan_pieces(tasks, job, all_pieces, cutter.retire)
         with progress.phase("Indexing", tasks.counter(), None, unit="steps"):
-            corpus = build_index(tasks, job, records, sources, blocklists, not options.keep_blocklisted_copies)
+            corpus = build_index(tasks, job, records, sources, blocklists, not recipe.keep_blocklisted_copies)
 
         # Pass two: merge in id order, apply the verdicts, and write.
         with progress.phase("Writing", lambda: bytes_staged(output.staging), bytes_expected(job, corpus)):
-            files, tally = write_files(tasks, job, corpus, output.staging, options)
+            files, tally = write_files(tasks, job, corpus, output.staging, recipe)
 
-        manifest = describe(options, sources, blocklists, job.screening, tally, files, cutter.warnings)
+        manifest = describe(recipe, sources, blocklists, job.screening, tally, files, cutter.warnings)
         files[REPORT] = write_sealed(output.staging / REPORT, render_report(manifest, tally, corpus.notable).encode())
         files[CARD] = write_sealed(output.staging / CARD, render_card(manifest).encode())
         manifest["files"] = list_files(files)

@@ -2,8 +2,11 @@
 
 import os
 import re
+from typing import Any
 
 from stream_curate.errors import UsageError
+
+Buffer = Any  # Anything with the buffer protocol, which has no type of its own before Python 3.12.
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
@@ -19,6 +22,14 @@ def parse_size(size: int | str, option: str) -> int:
     if count < 1:
         raise UsageError(f"{option} must be at least one byte.")
     return count
+
+
+def parse_share(share: str, option: str) -> float:
+    """Read `20%` as 0.2. The sign is required, since a bare 1 could mean 1% or everything."""
+    found = re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]+)?) ?%", str(share).strip())
+    if not found or float(found[1]) > 100:
+        raise UsageError(f"{option} takes a share from 0% to 100%, such as 20%, not {share!r}.")
+    return float(found[1]) / 100
 
 
 def show_size(size: int) -> str:

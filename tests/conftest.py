@@ -1,7 +1,7 @@
 import pytest
 
-from stream_curate.engine import budget
 from stream_curate.read import streams
+from stream_curate.runtime import budget
 from tests.support import tiny_plan
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from stream_curate.engine import budget
+from stream_curate.runtime import budget
 from tests.shared import ROOT
 
 COMMAND = [sys.executable, "-m", "stream_curate"]

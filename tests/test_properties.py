@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from stream_curate import curate
-from stream_curate.engine import budget, compact, pages
+from stream_curate.passes import pages
 from stream_curate.read import streams
 from stream_curate.review.verify import verify
+from stream_curate.runtime import budget
+from stream_curate.sort import compact
 from tests import reference
 from tests.corpora import dirty_lines, random_id, random_records
 from tests.shared import SHARED, needs_shared
@@ -66,7 +68,7 @@ def test_every_file_is_the_same_whatever_the_budget_and_the_executor(seed, monke
     curate(list(shards), "plain", **options)
     monkeypatch.setattr(budget, "plan", tiny_plan())
     monkeypatch.setattr(streams, "CHUNK", 100)
-    monkeypatch.setattr("stream_curate.engine.first_pass._ROWS_WORTH_A_TASK", 1)
+    monkeypatch.setattr("stream_curate.passes.first_pass._ROWS_WORTH_A_TASK", 1)
     curate(list(shards), "workers", workers=2, **options)
     with ThreadPoolExecutor(3) as executor:
         curate(list(shards), "threads", executor=executor, **options)

@@ -6,12 +6,12 @@ from dataclasses import asdict
 
 from stream_curate.cli.findings import FAULTS_FOUND, show_findings
 from stream_curate.cli.terminal import show
-from stream_curate.review.audit_faults import AuditFinding
+from stream_curate.review.audit.faults import AuditFinding
 from stream_curate.units import counted, printable
 
 
 def audit(arguments: Namespace) -> int:
-    from stream_curate.review.audit import audit
+    from stream_curate.review.audit.survey import audit
 
     result = audit(arguments.files, arguments.eval, arguments.memory, arguments.scratch)
     findings = result.findings

@@ -9,12 +9,12 @@ from importlib import import_module
 from itertools import takewhile
 from typing import NoReturn
 
-from stream_curate import allocators
 from stream_curate.cli.parser import COMMANDS, parser_for
 from stream_curate.cli.terminal import Bars, say, warn
 from stream_curate.errors import CurateError, system_errors_explained
-from stream_curate.options import Options
-from stream_curate.progress import Progress
+from stream_curate.recipe_file import make_recipe
+from stream_curate.runtime import allocators
+from stream_curate.runtime.progress import Progress
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MOST_WARNINGS = 20
@@ -72,7 +72,7 @@ def _run(words: list[str]) -> int:
     if command in ("build", "audit"):
         _check_lists(parser, words, arguments.inputs if command == "build" else arguments.files)
     if command == "build":
-        if not arguments.inputs and os.isatty(0):
+        if not arguments.inputs and not arguments.recipe and os.isatty(0):
             parser.error("name an input, or pipe one in")
         return _build(arguments)
 
@@ -100,12 +100,15 @@ def _check_lists(parser: argparse.ArgumentParser, words: list[str], inputs: list
 def _build(arguments: argparse.Namespace) -> int:
     given = vars(arguments)
     inputs, output, quiet = given.pop("inputs"), given.pop("output"), given.pop("quiet")
-    options = Options(**given)
+    file = given.pop("recipe")
+    recipe = make_recipe(inputs, file, given)
 
     from stream_curate.cli.summary import summary
     from stream_curate.pipeline import build
 
-    manifest = build(inputs or ["-"], output, options, Bars() if os.isatty(2) and not quiet else Progress())
+    manifest = build(
+        recipe if recipe.inputs else recipe.reading("-"), output, Bars() if os.isatty(2) and not quiet else Progress()
+    )
     if not quiet:
         say(summary(manifest, output))
     for warning in manifest["warnings"][:_MOST_WARNINGS]:

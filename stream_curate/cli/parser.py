@@ -1,10 +1,9 @@
 """The commands and their options. This module loads nothing heavy, so that `--help` is quick."""
 
 import argparse
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from stream_curate.options import Options
-from stream_curate.presets import PRESETS
+from stream_curate.recipe import FITNESS, READING, RESOURCES, ROWS, SAFETY, Flag, Recipe, flags_of
 from stream_curate.units import printable
 from stream_curate.version import __version__
 
@@ -29,7 +28,7 @@ class _Parser(argparse.ArgumentParser):
             description=description,
             epilog=epilog,
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            argument_default=argparse.SUPPRESS,  # The defaults are those of `Options`.
+            argument_default=argparse.SUPPRESS,  # The defaults are those of `Recipe`.
             allow_abbrev=False,
         )
 
@@ -54,48 +53,25 @@ def _build() -> argparse.ArgumentParser:
         nargs="*",
         default=[],
         metavar="INPUT",
-        help="JSONL, JSON or parquet, compressed or not, or a folder; none, or -, is stdin",
+        help="a file, a folder or hf://datasets/OWNER/NAME; - is stdin",
     )
     add("-o", "--output", required=True, metavar="DIR", help="the folder for the result")
-    add("--overwrite", action="store_true", help="replace an earlier result in DIR")
+    add("--recipe", default=None, metavar="FILE", help="inputs and options as TOML; flags override it")
     add("-q", "--quiet", action="store_true", default=False, help="show warnings and errors only")
     add("--version", action="version", version=f"stream-curate {__version__}")
-
-    add = parser.add_argument_group("evaluation safety").add_argument
-    add(
-        "--blocklist",
-        action="append",
-        metavar="FILE",
-        help="reject these ids, and copies of their problems; repeatable",
-    )
-    add("--eval", action="append", metavar="FILE", help="reject problems that are in this benchmark; repeatable")
-    add("--keep-blocklisted-copies", action="store_true", help="keep a blocked problem's copies under other ids")
-
-    add = parser.add_argument_group("reading").add_argument
-    for field in ("id", "problem", "answer", "solution"):
-        add(f"--{field}-field", metavar="F", help=f"where the {field} is: a name, a.path, or several,in,turn")
-    add("--number-records", action="store_true", help="give ids from 0, in input order")
-    add("--optional-solution", action="store_true", help="read a missing or null solution as empty")
-    add("--coerce-answers", action="store_true", help="read 142.0 as 142, and a one-item list as its item")
-    add("--encoding", metavar="NAME", help="of inputs that are not UTF-8 and have no byte-order mark")
-    add("--max-record-size", metavar="SIZE", help=f"larger records are malformed (default {Options.max_record_size})")
-
-    add = parser.add_argument_group("the rows").add_argument
-    add("--name", metavar="STEM", help=f"of the data files (default {Options.name})")
-    add("--preset", choices=PRESETS, help=f"the prompt and its data_source (default {Options.preset})")
-    add("--data-source", metavar="TEXT", help="instead of the preset's")
-    add("--prompt-template", metavar="TEXT", help="instead of the preset's; {problem} stands for the problem")
-    add("--shard-size", metavar="SIZE", help=f"row text in each data file (default {Options.shard_size})")
-    add("--repair-answers", action="store_true", help="mend labels that could never be rewarded, where that is safe")
-    add("--tokenizer", metavar="NAME", help="a model on the Hugging Face hub, or its folder")
-    add("--max-prompt-tokens", type=int, metavar="N", help="reject longer prompts, counted as verl counts them")
-
-    add = parser.add_argument_group("resources").add_argument
-    add("--memory", metavar="SIZE", help=f"the peak over all processes (default {Options.memory}, at least 128MiB)")
-    add("--workers", type=int, metavar="N", help="default: as many as the cores and the memory allow")
-    add("--scratch", metavar="DIR", help="for temporary files (default: inside the output folder)")
-    add("--cluster", metavar="ADDRESS", help="run on this Dask cluster; --memory then bounds each task")
+    groups = {title: parser.add_argument_group(title) for title in (SAFETY, READING, FITNESS, ROWS, RESOURCES)}
+    for name, flag in flags_of(Recipe).items():
+        groups[flag.group].add_argument(f"--{name.replace('_', '-')}", **_settings(flag, getattr(Recipe, name)))
     return parser
+
+
+def _settings(flag: Flag, default: object) -> dict[str, Any]:
+    """What argparse needs to know of one of the recipe's options."""
+    help = flag.help + "; repeatable" * flag.repeats + (f" (default {default})" if default else "")
+    settings: dict[str, Any] = {"help": help.replace("%", "%%"), "action": "store_true"}
+    if flag.value:
+        settings |= {"action": "append" if flag.repeats else "store", "metavar": flag.value, "type": flag.types[0]}
+    return settings
 
 
 def _review(command: str, usage: str, description: str, example: str) -> argparse.ArgumentParser:
@@ -132,5 +108,5 @@ def _audit() -> argparse.ArgumentParser:
         metavar="FILE",
         help="also look for this benchmark's problems; repeatable",
     )
-    parser.add_argument("--memory", default=Options.memory, metavar="SIZE", help=f"the peak (default {Options.memory})")
+    parser.add_argument("--memory", default=Recipe.memory, metavar="SIZE", help=f"the peak (default {Recipe.memory})")
     return parser

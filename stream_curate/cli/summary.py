@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from stream_curate.units import as_typed, counted, printable
-from stream_curate.write.layout import NEAR_MATCHES, REJECTS, REPORT, WARNINGS, Manifest, data_files
+from stream_curate.write.folder import NEAR_MATCHES, REJECTS, REPORT, WARNINGS, Manifest, data_files
 
 
 def summary(manifest: Manifest, folder: str) -> str:

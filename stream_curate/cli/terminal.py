@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from stream_curate.progress import Progress
+from stream_curate.runtime.progress import Progress
 from stream_curate.units import printable
 
 

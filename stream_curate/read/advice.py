@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from stream_curate.errors import CurateError
-from stream_curate.ids import id_keys
+from stream_curate.model.ids import id_keys
+from stream_curate.model.reasons import MalformedError, cause_of
 from stream_curate.read.batch import Batch, FieldPath, descend
 from stream_curate.read.fields import USUAL_NAMES, Fields, answer_text, extract, user_message
 from stream_curate.read.judge import judge
 from stream_curate.read.sniff import refuse_wrapped
-from stream_curate.rules import MalformedError, cause_of
 from stream_curate.units import KIB, clipped, counted
 
 _HOPELESS = 1000

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from stream_curate.arrays import as_numpy, as_text, kernel, nulls_in
+from stream_curate.model.arrays import as_numpy, as_text, kernel, nulls_in
+from stream_curate.model.vectors import Strings
 from stream_curate.read.arrow_values import nearest
 from stream_curate.read.batch import FieldPath
-from stream_curate.vectors import Strings
 
 
 def texts_of(

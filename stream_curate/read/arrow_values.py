@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from stream_curate.model.reasons import Number
 from stream_curate.read.batch import FieldPath, descend
-from stream_curate.rules import Number
 
 
 class Timestamp:

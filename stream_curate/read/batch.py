@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_curate.vectors import Strings
+from stream_curate.model.vectors import Strings
 
 FieldPath = tuple[str, ...]
 # Given a field's paths and whether to trim it: its texts and where it is missing, or None if it holds anything else.

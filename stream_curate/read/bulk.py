@@ -5,8 +5,8 @@ import re
 import msgspec
 import numpy as np
 
+from stream_curate.model.reasons import NOT_JSON, MalformedError
 from stream_curate.read.framing import marks_in
-from stream_curate.rules import NOT_JSON, MalformedError
 
 CROWD = 100_000  # Values in one record.
 

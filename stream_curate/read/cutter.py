@@ -10,7 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from stream_curate.disk import ScratchFile, fresh_path
 from stream_curate.read import sniff
 from stream_curate.read.advice import Probation
 from stream_curate.read.fields import Fields
@@ -18,6 +17,7 @@ from stream_curate.read.framing import few_lines, is_blank, lines_of, whole_line
 from stream_curate.read.pieces import Container, Piece, Unpacking
 from stream_curate.read.sources import Source, check_unchanged, stamp_of
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
+from stream_curate.runtime.disk import ScratchFile, fresh_path
 
 _TYPICAL_COMPRESSION = 3
 

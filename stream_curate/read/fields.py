@@ -10,17 +10,17 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stream_curate.errors import CurateError, UsageError
-from stream_curate.ids import Keys, id_keys, integer_keys
-from stream_curate.options import Options
-from stream_curate.presets import Wrappers, unwrap, wrappers
+from stream_curate.model.ids import id_keys, integer_keys
+from stream_curate.model.presets import Wrappers, unwrap, wrappers
+from stream_curate.model.reasons import MalformedError, Number, kind_of, sweep
+from stream_curate.model.records import Records
+from stream_curate.model.vectors import Strings
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.judge import judge, too_large
-from stream_curate.rules import MalformedError, Number, kind_of, sweep
+from stream_curate.recipe import Reading, Recipe
 from stream_curate.units import as_typed
-from stream_curate.vectors import Strings
 
 # What public data sets call each field, likeliest first.
 USUAL_NAMES = {
@@ -63,35 +63,26 @@ class Fields:
     limit: int
 
     @classmethod
-    def of(cls, options: Options) -> Self:
-        refuse_own_ids = options.number_records and bool(options.blocklists)
+    def of(cls, recipe: Recipe, reading: Reading | None = None) -> Self:
+        """By the options of one input, or else by the recipe's own."""
+        reading = reading or recipe
+        refuse_own_ids = reading.number_records and bool(recipe.blocklists)
         return cls(
-            id=parse_paths(options.id_field) + (usual_paths("id") if refuse_own_ids else ()),
-            problem=parse_paths(options.problem_field),
-            answer=parse_paths(options.answer_field),
-            solution=parse_paths(options.solution_field),
-            numbered=options.number_records,
+            id=parse_paths(reading.id_field) + (usual_paths("id") if refuse_own_ids else ()),
+            problem=parse_paths(reading.problem_field),
+            answer=parse_paths(reading.answer_field),
+            solution=parse_paths(reading.solution_field),
+            numbered=reading.number_records,
             refuse_own_ids=refuse_own_ids,
-            optional_solution=options.optional_solution,
-            coerce_answers=options.coerce_answers,
-            wrappers=wrappers(options.style.template),
-            limit=options.record_bytes,
+            optional_solution=reading.optional_solution,
+            coerce_answers=reading.coerce_answers,
+            wrappers=wrappers(recipe.prompting.template),
+            limit=recipe.record_bytes,
         )
 
     @cached_property
     def paths(self) -> tuple[FieldPath, ...]:
         return (*self.id, *self.problem, *self.answer, *self.solution, *(_POSITIONS if self.refuse_own_ids else ()))
-
-
-@dataclass
-class Records:
-    """A batch's fields in UTF-8, the problem and answer trimmed. The batch's `faults` say which to ignore."""
-
-    keys: Keys
-    widths: NDArray[np.int16]
-    problems: Strings
-    answers: Strings
-    solutions: Strings
 
 
 def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
@@ -115,7 +106,7 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Records:
     if not batch.size:
         for at in np.flatnonzero(problems.sizes + answers.sizes + solutions.sizes > fields.limit).tolist():
             faults[at] = too_large(fields.limit)
-    return Records(keys, widths, problems, answers, solutions)
+    return Records(keys, widths, problems, answers, solutions, faults)
 
 
 def _column(batch: Batch, paths: tuple[FieldPath, ...], name: str, convert: Callable[[Any], Any] | None) -> Strings:

@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import msgspec
 import numpy as np
 
+from stream_curate.model.reasons import MAX_DEPTH, Number, sweep
 from stream_curate.read.batch import Batch, FieldPath, descend
 from stream_curate.read.bulk import CROWD, is_crowded
 from stream_curate.read.framing import lines_of
 from stream_curate.read.lines import Lines
-from stream_curate.rules import MAX_DEPTH, Number, sweep
 
 _Decoder: TypeAlias = "msgspec.json.Decoder[Any]"
 

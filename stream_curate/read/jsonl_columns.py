@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from stream_curate.model.reasons import Number
 from stream_curate.read.arrow_texts import texts_of
 from stream_curate.read.arrow_values import column_of
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.framing import record_of
 from stream_curate.read.lines import Lines
 from stream_curate.read.streams import CHUNK
-from stream_curate.rules import Number
 from stream_curate.units import KIB
 
 _IS_STRICT = int(pa.__version__.split(".")[0]) >= 27  # Earlier ones take `Inf`, and bytes that are not UTF-8.

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from stream_curate.model.reasons import MAX_DEPTH, NOT_JSON, MalformedError, Number, kind_of
 from stream_curate.read.bulk import is_crowded, thinned
 from stream_curate.read.framing import depth_of
-from stream_curate.rules import MAX_DEPTH, NOT_JSON, MalformedError, Number, kind_of
 from stream_curate.units import KIB, show_size
 
 _judge = json.JSONDecoder(parse_float=Number)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_curate.model.reasons import MalformedError
+from stream_curate.model.vectors import sparse_positions
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.framing import is_blank, record_of
 from stream_curate.read.judge import judge, start_of_oversized
-from stream_curate.rules import MalformedError
-from stream_curate.vectors import sparse_positions
 
 _SAMPLED_DIGITS = re.compile(rb"[0-9]{67}")  # Every 64th byte of an integer too long for Python: over 4,300 digits.
 

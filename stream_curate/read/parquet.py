@@ -11,12 +11,12 @@ import pyarrow as pa
 from pyarrow._parquet import ParquetReader  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.errors import CurateError
+from stream_curate.model.reasons import Number
+from stream_curate.model.vectors import Strings
 from stream_curate.read.arrow_values import column_of, values_of
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.streams import CHUNK
-from stream_curate.rules import Number
 from stream_curate.units import MIB
-from stream_curate.vectors import Strings
 
 _ROWS_A_READ = 128
 

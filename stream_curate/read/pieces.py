@@ -7,8 +7,8 @@ from enum import Enum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from stream_curate.disk import check_scratch_file, naming
 from stream_curate.errors import CurateError
+from stream_curate.model.reasons import NOT_JSON
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.bulk import starts_soundly
 from stream_curate.read.framing import array_as_lines, blocks_within, line_blocks, lines_of
@@ -17,7 +17,7 @@ from stream_curate.read.judge import start_of_oversized, too_large
 from stream_curate.read.lines import Lines
 from stream_curate.read.sources import Stamp, check_unchanged
 from stream_curate.read.streams import CHUNK, Chunks, Content, open_content, read_chunks
-from stream_curate.rules import NOT_JSON
+from stream_curate.runtime.disk import check_scratch_file, naming
 
 if TYPE_CHECKING:
     from stream_curate.read.jsonl_columns import ColumnDecoder

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, BinaryIO
 
-from stream_curate.disk import Buffer, naming
 from stream_curate.errors import CurateError
-from stream_curate.units import KIB, MIB, show_size
+from stream_curate.runtime.disk import naming
+from stream_curate.units import KIB, MIB, Buffer, show_size
 
 Chunks = Iterator[bytes]
 

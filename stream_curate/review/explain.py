@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from stream_curate.errors import CurateError
-from stream_curate.ids import id_key
-from stream_curate.presets import Preset
-from stream_curate.rules import MalformedError, Reason
-from stream_curate.write.layout import REJECTS, data_files, file_within, load_manifest
+from stream_curate.model.ids import id_key
+from stream_curate.model.presets import Preset
+from stream_curate.model.reasons import MalformedError, Reason
+from stream_curate.write.folder import REJECTS, data_files, file_within, load_manifest
 
 Record = dict[str, Any]
 

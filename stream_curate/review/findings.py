@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from stream_curate.runtime.workspace import scratch_in
 from stream_curate.units import clipped
-from stream_curate.workspace import scratch_in
 
 
 @dataclass

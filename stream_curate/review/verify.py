@@ -17,7 +17,7 @@ from stream_curate.read.streams import read_chunks
 from stream_curate.review.findings import Finding, Findings, review_scratch
 from stream_curate.review.verify_rows import RowChecks
 from stream_curate.units import MIB
-from stream_curate.write.layout import (
+from stream_curate.write.folder import (
     CARD,
     DATA,
     REJECTS,

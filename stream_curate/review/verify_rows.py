@@ -11,23 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_digest
 
-from stream_curate.arrays import constant, sizes_of
-from stream_curate.engine import budget
-from stream_curate.engine.compact import compact
-from stream_curate.engine.merge import merged_from
-from stream_curate.engine.runs import Sorter, table
-from stream_curate.engine.tasks import Lane, Tasks
 from stream_curate.errors import CurateError
-from stream_curate.ids import id_keys, integer_keys
-from stream_curate.options import Options
-from stream_curate.presets import PLACEHOLDER, Preset
+from stream_curate.model.arrays import constant, sizes_of
+from stream_curate.model.ids import id_keys, integer_keys
+from stream_curate.model.presets import PLACEHOLDER, Preset
 from stream_curate.read.parquet import open_parquet, tables
+from stream_curate.recipe import Recipe
 from stream_curate.review.findings import Findings
+from stream_curate.runtime import budget
+from stream_curate.runtime.tasks import Lane, Tasks
+from stream_curate.sort.compact import compact
+from stream_curate.sort.merge import merged_from
+from stream_curate.sort.runs import Sorter, table
 from stream_curate.units import MIB
-from stream_curate.write.jsonl import json_lines
-from stream_curate.write.layout import (
+from stream_curate.write.folder import (
     Manifest,
 )
+from stream_curate.write.jsonl import json_lines
 from stream_curate.write.rows import SCHEMA, Kept, as_json
 
 _BATCH = 2 * MIB
@@ -38,7 +38,7 @@ class RowChecks:
         self.count, self.complete = 0, True
         self._findings, self._scratch = findings, scratch
         self._style = Preset(str(manifest["options"].get("data_source")), PLACEHOLDER)
-        self._budget = budget.plan(Options(workers=1))
+        self._budget = budget.plan(Recipe(workers=1))
         self._problems = Sorter(scratch, 24 * MIB)
         self._last_key = b""
 

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from stream_curate.rules import MEANINGS
+from stream_curate.model.reasons import MEANINGS
 from stream_curate.units import counted, printable
-from stream_curate.write.layout import NEAR_MATCHES, REJECTS, REPORT, WARNINGS, Manifest, data_files
+from stream_curate.write.folder import NEAR_MATCHES, REJECTS, REPORT, WARNINGS, Manifest, data_files
 
 _ROW_FORMAT = (
     ("`data_source`", "string", "picks verl's scorer"),

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.arrays import (
+from stream_curate.model.arrays import (
     concatenated,
     constant,
     data_of,
@@ -20,10 +20,9 @@ from stream_curate.arrays import (
     strings,
     substituted,
 )
-from stream_curate.disk import Buffer
-from stream_curate.engine.records import slices_within
-from stream_curate.units import KIB
-from stream_curate.vectors import sparse_positions
+from stream_curate.model.vectors import sparse_positions
+from stream_curate.sort.texts import slices_within
+from stream_curate.units import KIB, Buffer
 
 _SLICE = 1024 * KIB  # Small enough for the cache, and large enough to spend little time under the GIL.
 _MOST_ESCAPES = 2**17  # At a time: each takes some fifty bytes while it is made.

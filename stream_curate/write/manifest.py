@@ -4,16 +4,16 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stream_curate.disk import Sealed
-from stream_curate.engine.first_pass import Blocklist
 from stream_curate.errors import CurateError
-from stream_curate.options import Options
+from stream_curate.passes.first_pass import Blocklist
+from stream_curate.passes.screening import Screening
 from stream_curate.read.sources import Source
-from stream_curate.screen.scorers import source_warning
-from stream_curate.screen.screening import Screening
+from stream_curate.recipe import Recipe
+from stream_curate.rules.labels.scorers import source_warning
+from stream_curate.runtime.disk import Sealed
 from stream_curate.units import as_typed, clipped, counted
 from stream_curate.version import __version__
-from stream_curate.write.layout import FORMAT_VERSION, Manifest
+from stream_curate.write.folder import FORMAT_VERSION, Manifest
 from stream_curate.write.tally import Tally
 
 _SWITCHES = ("keep_blocklisted_copies", "number_records", "optional_solution", "coerce_answers", "repair_answers")
@@ -22,7 +22,7 @@ _DOUBTS = ("unrewardable_label", "repairable", "repaired", "decayed_escape", "ne
 
 
 def describe(
-    options: Options,
+    recipe: Recipe,
     sources: Sequence[Source],
     blocklists: Sequence[Blocklist],
     screening: Screening,
@@ -31,13 +31,13 @@ def describe(
     input_warnings: Sequence[str],
 ) -> Manifest:
     """Fails where no row was kept, since `datasets` cannot load an empty parquet file."""
-    counts, style = tally.counts(), options.style
+    counts, style = tally.counts(), recipe.prompting
     if not counts["kept"]:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts["rejected"].items() if count)
         opening = f"no row was kept of {counted(counts['read'], 'record')}{f' ({reasons})' if reasons else ''}"
         raise CurateError("\n".join([f"{opening}. Check the inputs and the options.", *input_warnings[:5]]))
     warnings = [*filter(None, map(_blocklist_warning, blocklists)), *input_warnings]
-    if options.data_source is not None or options.prompt_template is not None or options.preset == "plain":
+    if recipe.data_source is not None or recipe.prompt_template is not None or recipe.preset == "plain":
         warnings += filter(None, [source_warning(style.data_source, style.template)])
     return {
         "format_version": FORMAT_VERSION,
@@ -54,13 +54,13 @@ def describe(
         "doubts": {kind: tally.doubts[kind] for kind in _DOUBTS},
         "warnings": warnings,
         "options": {
-            **{name: (value := getattr(options, name)) and as_typed(value) for name in _TEXTS},
-            **{name: bool(getattr(options, name)) for name in _SWITCHES},
+            **{name: (value := getattr(recipe, name)) and as_typed(value) for name in _TEXTS},
+            **{name: bool(getattr(recipe, name)) for name in _SWITCHES},
             "data_source": style.data_source,
             "prompt_template": style.template,
-            "max_prompt_tokens": options.max_prompt_tokens,
-            "max_record_size": options.record_bytes,
-            "shard_size": options.shard_bytes,
+            "max_prompt_tokens": recipe.max_prompt_tokens,
+            "max_record_size": recipe.record_bytes,
+            "shard_size": recipe.shard_bytes,
         },
         "versions": {"stream-curate": __version__, "pyarrow": tally.pyarrow},
     }

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow._parquet import ParquetWriter  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
-from stream_curate.arrays import sizes_of
-from stream_curate.disk import Sink
-from stream_curate.presets import Preset
+from stream_curate.model.arrays import sizes_of
+from stream_curate.model.presets import Preset
+from stream_curate.runtime.disk import Sink
 from stream_curate.units import MIB
 from stream_curate.write.rows import CONSTANT_COLUMNS, SCHEMA, Kept, as_table
 

@@ -14,18 +14,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from stream_curate.disk import Sealed, sync_folder, write_sealed
 from stream_curate.errors import CurateError
-from stream_curate.options import Options
-from stream_curate.workspace import Workspace, reclaim_scratch, scratch_in
-from stream_curate.write.layout import CARD, DATA, MANIFEST, TOP_FILES, is_result_name, load_manifest
+from stream_curate.recipe import Recipe
+from stream_curate.runtime.disk import Sealed, sync_folder, write_sealed
+from stream_curate.runtime.workspace import Workspace, reclaim_scratch, scratch_in
+from stream_curate.write.folder import CARD, DATA, MANIFEST, TOP_FILES, is_result_name, load_manifest
 
 _WORKSPACE = ".stream-curate"
 
 
 class Output:
-    def __init__(self, folder: Path, work: Path, options: Options) -> None:
-        self.folder, self._work, self._options = folder, work, options
+    def __init__(self, folder: Path, work: Path, recipe: Recipe) -> None:
+        self.folder, self._work, self._recipe = folder, work, recipe
         self.staging = work / "staging"
         self.scratch = work / "scratch"
         self.journal = work / "journal"
@@ -42,7 +42,7 @@ class Output:
                 "Choose an empty or a new folder with -o."
             )
         listed = load_manifest(folder)["files"]
-        if not self._options.overwrite:
+        if not self._recipe.overwrite:
             raise CurateError(
                 f"{folder} holds an earlier result. Give --overwrite to replace it, or choose another -o."
             )
@@ -53,7 +53,7 @@ class Output:
         ours = {name for name in present if name in listed and is_result_name(name) and (folder / name).is_file()}
         if CARD in ours and hashlib.sha256((folder / CARD).read_bytes()).hexdigest() != listed[CARD]["sha256"]:
             ours.remove(CARD)  # People edit their cards.
-        next_data = re.compile(rf"{DATA}/{re.escape(self._options.name)}(-\d+-of-\d+)?\.(parquet|jsonl)")
+        next_data = re.compile(rf"{DATA}/{re.escape(self._recipe.name)}(-\d+-of-\d+)?\.(parquet|jsonl)")
         for name in sorted(present - ours):
             if name in TOP_FILES or next_data.fullmatch(name):
                 raise CurateError(
@@ -133,7 +133,7 @@ class Output:
 
 
 @contextmanager
-def open_output(folder: Path, options: Options) -> Iterator[Output]:
+def open_output(folder: Path, recipe: Recipe) -> Iterator[Output]:
     """Lock the folder for this run. On the way out, leave nothing of ours but a committed result."""
     with ExitStack() as stack:
         for missing in [path for path in (*reversed(folder.parents), folder) if not path.exists()]:
@@ -145,16 +145,16 @@ def open_output(folder: Path, options: Options) -> Iterator[Output]:
         workspace = Workspace.claim(folder / _WORKSPACE)
         if workspace is None:
             raise CurateError(f"another run is writing to {folder}. Wait for it, or choose another -o.")
-        output = Output(folder, workspace.path, options)
+        output = Output(folder, workspace.path, recipe)
         stack.callback(lambda: workspace.release() if output.journal.exists() else workspace.remove())
         output.recover()
         workspace.clear()
         output.earlier_files()
         output.staging.mkdir()
-        if options.scratch is None or Path(options.scratch).resolve().is_relative_to(folder):
+        if recipe.scratch is None or Path(recipe.scratch).resolve().is_relative_to(folder):
             output.scratch.mkdir(0o700)
         else:
-            scratch = stack.enter_context(scratch_in(Path(options.scratch).resolve()))
+            scratch = stack.enter_context(scratch_in(Path(recipe.scratch).resolve()))
             with suppress(OSError):  # So that the next run finds it after a kill. Not every file system has links.
                 output.scratch.symlink_to(scratch)
             output.scratch = scratch

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_curate.arrays import choose, decimals, id_texts, offsets_of, strings
-from stream_curate.engine.corpus import Window
-from stream_curate.engine.gather import text_column
-from stream_curate.engine.records import Text, Texts
-from stream_curate.rules import MEANINGS, Reason
+from stream_curate.model.arrays import choose, decimals, id_texts, offsets_of, strings
+from stream_curate.model.reasons import MEANINGS, Reason
+from stream_curate.passes.corpus import Window
+from stream_curate.sort.gather import text_column
+from stream_curate.sort.texts import Text, Texts
 from stream_curate.write.jsonl import Part, Quoted, quoted
 
 # What a line looks like depends on its reason, and for rule 6 on which half applied.

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.arrays import as_text, concatenated, constant, lists
-from stream_curate.presets import PLACEHOLDER, Preset
+from stream_curate.model.arrays import as_text, concatenated, constant, lists
+from stream_curate.model.presets import PLACEHOLDER, Preset
 from stream_curate.write.jsonl import Part, Quoted, quoted
 
 _MESSAGE = pa.struct([("role", pa.string()), ("content", pa.string())])

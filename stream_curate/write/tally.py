@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from stream_curate.rules import Reason
+from stream_curate.model.reasons import Reason
 from stream_curate.units import clipped
 
 SAMPLES = 12

@@ -8,11 +8,11 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 
-from stream_curate.screen.answer_forms import agreement
-from stream_curate.screen.leaks import EvalProblem, LeakFinder
-from stream_curate.screen.likeness import judge
-from stream_curate.screen.statement import parse
-from tests.screen.variations import DIFFERENT, SAME
+from stream_curate.rules.leaks.answer_forms import agreement
+from stream_curate.rules.leaks.finder import EvalProblem, LeakFinder
+from stream_curate.rules.leaks.likeness import judge
+from stream_curate.rules.leaks.statement import parse
+from tests.rules.variations import DIFFERENT, SAME
 from tests.shared import SHARED
 
 DATA = SHARED / "data"

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import replace
 
 from stream_curate import curate
-from stream_curate.engine import budget
+from stream_curate.runtime import budget
 from tests.benchmarks.harness import corpus_of, row
 
 # A stage's time excludes that of the stages that it calls.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stream_curate.cli.main import main
-from stream_curate.engine import budget
+from stream_curate.runtime import budget
 
 plan = budget.plan
 budget.plan = lambda *given: replace(plan(*given), run_bytes=2400, fan_in=2)

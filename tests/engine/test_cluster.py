@@ -48,7 +48,7 @@ def test_unfit_workers_are_refused_before_any_input_is_read(client):
         os.access = lambda path, mode: "private" not in str(path) and access(path, mode)
 
     def downgrade():
-        from stream_curate.engine.remote import versions
+        from stream_curate.runtime.remote import versions
 
         versions()["stream-curate"] = "0.0.1"
 
@@ -61,7 +61,7 @@ def test_unfit_workers_are_refused_before_any_input_is_read(client):
 
 
 def test_no_scheduler(monkeypatch):
-    monkeypatch.setattr("stream_curate.engine.remote._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("stream_curate.runtime.remote._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(CurateError, match="no Dask scheduler answers"):

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 
 from stream_curate import CurateError, curate, pipeline
-from stream_curate.engine import compact, first_pass, index, pages
+from stream_curate.passes import first_pass, pages
+from stream_curate.passes import resolve as index
 from stream_curate.read import pieces
+from stream_curate.sort import compact
 from tests.shared import ROOT
 from tests.support import COMMAND, Result, build, curated, files_in, jsonl, record, records, run, write
 

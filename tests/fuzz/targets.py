@@ -7,23 +7,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stream_curate import CurateError
-from stream_curate.arrays import as_arrow
-from stream_curate.ids import id_keys, id_text
-from stream_curate.options import Options
+from stream_curate.model.arrays import as_arrow
+from stream_curate.model.ids import id_keys, id_text
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, extract
 from stream_curate.read.framing import array_as_lines, line_blocks
 from stream_curate.read.pieces import Container, Piece
 from stream_curate.read.sources import locate
+from stream_curate.recipe import Recipe
 from tests import reference
 from tests.read.test_containers import parquet
 from tests.support import jsonl, record, records
 
 LIMIT = 700
-STRICT = Fields.of(Options(max_record_size=LIMIT))
+STRICT = Fields.of(Recipe(max_record_size=LIMIT))
 LENIENT = Fields.of(
-    Options(problem_field="a.b,problem", answer_field="answer,a.0", coerce_answers=True, optional_solution=True)
+    Recipe(problem_field="a.b,problem", answer_field="answer,a.0", coerce_answers=True, optional_solution=True)
 )
 
 

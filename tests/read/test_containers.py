@@ -19,8 +19,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from stream_curate import CurateError, CurateWarning, curate
-from stream_curate.disk import ScratchFile
 from stream_curate.read import cutter, streams
+from stream_curate.runtime.disk import ScratchFile
 from tests.corpora import random_records
 from tests.reference import INSTRUCTION
 from tests.support import COMMAND, ENVIRONMENT, Result, build, curated, jsonl, record, records, run, start, write

@@ -3,7 +3,7 @@
 import pytest
 
 from stream_curate import CurateError, curate
-from stream_curate.screen.margins import without_margins, without_shared_margins
+from stream_curate.text.wrappers import without_margins, without_shared_margins
 from tests.support import lines_in, record, write
 
 PROBLEMS = [

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from stream_curate import CurateError, CurateWarning, curate
-from stream_curate.presets import PRESETS
+from stream_curate.model.presets import PRESETS
 from tests.read.test_containers import parquet
 from tests.reference import INSTRUCTION
 from tests.shared import SHARED, needs_shared

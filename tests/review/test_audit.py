@@ -10,8 +10,8 @@ import pytest
 
 from stream_curate import curate
 from stream_curate.cli.parser import parser_for
-from stream_curate.review import audit_loading
-from stream_curate.review.audit import audit
+from stream_curate.review.audit import loading as audit_loading
+from stream_curate.review.audit.survey import audit
 from tests.read.test_containers import parquet
 from tests.read.test_lists import TRAIN
 from tests.reference import DATA_SOURCE, INSTRUCTION

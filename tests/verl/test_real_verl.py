@@ -16,9 +16,9 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from stream_curate.screen.labels import doubtful_labels
-from stream_curate.screen.length import PromptLimit, fetch
-from stream_curate.screen.scorers import _SCORERS, Scorer, scorer_for
+from stream_curate.rules.labels.doubts import doubtful_labels
+from stream_curate.rules.labels.scorers import _SCORERS, Scorer, scorer_for
+from stream_curate.rules.length.limit import PromptLimit, fetch
 from tests.shared import ROOT, SHARED, needs_shared
 
 pytestmark = pytest.mark.skipif(os.environ.get("STREAM_CURATE_VERL") != "1", reason="set STREAM_CURATE_VERL=1")

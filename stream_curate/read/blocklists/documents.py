@@ -8,13 +8,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+from stream_curate.model.reasons import MAX_DEPTH, MalformedError, Number
 from stream_curate.read.batch import FieldPath
 from stream_curate.read.blocklists.columns import UnclearError, find_id, require_id
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import line_blocks, lines_of, record_of
 from stream_curate.read.judge import judge
 from stream_curate.read.streams import BOM, ChunkFile, Chunks
-from stream_curate.rules import MAX_DEPTH, MalformedError, Number
 
 Events = Iterator[tuple[str, Any]]
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from stream_curate.errors import CurateError
-from stream_curate.ids import Keys, id_key, id_keys, is_text
+from stream_curate.model.ids import Keys, id_key, id_keys, is_text
+from stream_curate.model.reasons import MalformedError
 from stream_curate.read import sniff
 from stream_curate.read.blocklists.columns import UnclearError, require_id
 from stream_curate.read.blocklists.documents import from_document, from_records, is_record
@@ -18,7 +19,6 @@ from stream_curate.read.fields import Fields
 from stream_curate.read.framing import line_blocks, lines_of
 from stream_curate.read.sources import Source
 from stream_curate.read.streams import open_content, read_chunks
-from stream_curate.rules import MalformedError
 
 
 class BlocklistReader:

@@ -1,1 +1,0 @@
-"""The two passes, as steps from files to files, and what runs them."""

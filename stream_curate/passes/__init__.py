@@ -1,0 +1,1 @@
+"""The two passes of a build, as steps from files to files."""

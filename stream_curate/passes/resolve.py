@@ -1,0 +1,130 @@
+"""Pass one, last step: index one range of problem hashes, then judge the copies by it (rules 4, 5 and half of 6).
+
+The index holds one row for each problem that occurs more than once, however often: its smallest id, whether its
+answers agree, and a blocklisted copy if it has one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stream_curate.model.reasons import Reason
+from stream_curate.passes.job import Job
+from stream_curate.passes.pages import Pages
+from stream_curate.passes.rank import verdict_rows
+from stream_curate.sort.merge import Follower, Span, merge, merged_from
+from stream_curate.sort.runs import Rows, Run, RunWriter, Sorter, joined, starts_group, table, widest
+
+NOTABLE = 10
+
+_NOBODY = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True, order=True)
+class Group:
+    """The copies of one problem."""
+
+    copies: int
+    problem: bytes  # Its hash.
+    conflicting: bool
+
+
+@dataclass(frozen=True)
+class Resolved:
+    verdicts: list[Run]
+    notable: list[Group]
+
+
+def most_notable(groups: Sequence[Group]) -> list[Group]:
+    """The most repeated problems whose answers agree, and the most repeated whose answers do not."""
+    ranked = sorted(groups, reverse=True)
+    return [group for kind in (False, True) for group in [g for g in ranked if g.conflicting == kind][:NOTABLE]]
+
+
+def resolve(job: Job, entries: Sequence[Run], span: Span) -> Resolved:
+    budget = job.budget
+    verdicts = Sorter(job.scratch, budget.run_bytes)
+    notable: list[Group] = []
+    with Pages(job.scratch) as index:
+        with RunWriter(job.scratch, widest(run.layout for run in entries)) as copies:
+            for page in _folded(_repeated(merge(entries, span, budget.key_bytes), copies)):
+                index.append(page)
+                notable = most_notable([*notable, *_largest(page)])
+        problems = Follower(iter(index))
+        for rows in merged_from([copies.run()], b"", budget.key_bytes):
+            for positions, known in problems.find(np.ascontiguousarray(rows["key"])):
+                verdicts.add(_judge(rows.take(positions), known))
+    copies.run().check()
+    copies.run().remove()
+    return Resolved(verdicts.finish(), notable)
+
+
+def _repeated(windows: Iterator[tuple[Rows, object]], copies: RunWriter) -> Iterator[Rows]:
+    """Drop the problems that occur once, which is most. A window's first and last may go on beyond it."""
+    for rows, _ in windows:
+        starts = starts_group(rows["key"])
+        alone = starts & np.append(starts[1:], False)
+        alone[0] = False
+        rows = rows.take(np.flatnonzero(~alone))
+        copies.add(rows)
+        yield rows
+
+
+def _folded(windows: Iterator[Rows]) -> Iterator[Rows]:
+    """Pages of the index. Each window's last problem is held back, and folded again with the next window."""
+    held: list[Rows] = []
+    for rows in windows:
+        blocked, answers = rows["blocked"], rows["answer"]
+        singly = table(
+            key=rows["key"],
+            copies=(~blocked).astype(np.int64),
+            lowest=np.where(blocked, np.iinfo(np.uint64).max, answers),
+            highest=np.where(blocked, 0, answers),
+            rank=np.where(blocked, _NOBODY, rows["rank"]),
+            id=rows["id"],
+            width=rows["width"],
+            blocked_rank=np.where(blocked, rows["rank"], _NOBODY),
+            blocked_id=rows["id"],
+            blocked_width=rows["width"],
+        )
+        page = _fold(joined([*held, singly]))
+        held = [page[-1:]]
+        yield page[:-1]
+    yield from held
+
+
+def _fold(rows: Rows) -> Rows:
+    starts = np.flatnonzero(starts_group(rows["key"]))
+    page = rows.take(starts)
+    for name, combine in (("copies", np.add), ("lowest", np.minimum), ("highest", np.maximum)):
+        page[name] = combine.reduceat(rows[name], starts)
+    for kind in ("", "blocked_"):  # Copies come by rank, so the first of a kind is its smallest.
+        first = np.minimum.reduceat(np.where(rows[f"{kind}rank"] == _NOBODY, len(rows), np.arange(len(rows))), starts)
+        first = np.where(first == len(rows), starts, first)
+        for name in (f"{kind}rank", f"{kind}id", f"{kind}width"):
+            page[name] = rows[name][first]
+    return page
+
+
+def _largest(page: Rows) -> Iterator[Group]:
+    conflicting = page["lowest"] != page["highest"]
+    for kind in (False, True):
+        found = np.flatnonzero((conflicting == kind) & (page["copies"] > 1))
+        for at in found[page["copies"][found].argsort(kind="stable")[-NOTABLE:]].tolist():
+            yield Group(int(page["copies"][at]), bytes(page["key"][at]), kind)
+
+
+def _judge(copies: Rows, problems: Rows) -> Rows:
+    """`problems` holds the index's row for each copy."""
+    rules = {
+        Reason.KEPT: copies["blocked"],  # Rule 2 has judged these.
+        Reason.CONFLICTING_ANSWER: problems["lowest"] != problems["highest"],
+        Reason.DUPLICATE: copies["rank"] != problems["rank"],
+        Reason.CONTAMINATED: problems["blocked_rank"] != _NOBODY,
+    }
+    reasons = np.select(list(rules.values()), list(rules), Reason.KEPT).astype(np.uint8)
+    by_blocked = reasons == Reason.CONTAMINATED
+    ids = np.where(by_blocked, problems["blocked_id"], problems["id"])
+    widths = np.where(by_blocked, problems["blocked_width"], problems["width"])
+    return verdict_rows(copies["rank"], reasons, ids, widths).take(np.flatnonzero(reasons))

@@ -1,0 +1,89 @@
+"""Pass two from end to end: plan the shards, emit each, and join their lists."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stream_curate.errors import DamagedScratchError
+from stream_curate.passes.corpus import Corpus
+from stream_curate.passes.job import Job
+from stream_curate.passes.shards import Shard, plan_shards
+from stream_curate.recipe import Recipe
+from stream_curate.runtime.disk import Sealed, Sink, fresh_path
+from stream_curate.runtime.tasks import Tasks
+from stream_curate.sort.texts import Readings, check_readings, combined
+from stream_curate.units import MIB
+from stream_curate.write.folder import shard_stem
+from stream_curate.write.tally import Tally
+
+
+def write_files(
+    tasks: Tasks, job: Job, corpus: Corpus, staging: Path, recipe: Recipe
+) -> tuple[dict[str, Sealed], Tally]:
+    """Returns the staged files by their final names."""
+    files: dict[str, Sealed] = {}
+    lists: dict[str, list[Sealed]] = {}
+    tally, readings = Tally(), [(0, 0)] * len(corpus.records)
+    with tasks.suspecting(corpus.runs):
+        shards = plan_shards(tasks, job, corpus, recipe.shard_bytes)
+        emitted = _emit_all(tasks, job, corpus, shards, staging, recipe.repair_answers)
+        for number, (parts, shard_tally, shard_readings) in enumerate(emitted):
+            tally.absorb(shard_tally)
+            readings = combined(readings, shard_readings)
+            for name, part in parts.items():
+                if name.startswith("."):
+                    files[shard_stem(recipe.name, number, len(shards)) + name] = part
+                else:
+                    lists.setdefault(name, []).append(part)
+    check_readings(corpus.records, readings)
+    tasks.retire(corpus.runs)
+    return files | dict(
+        zip(lists, tasks.map(_join, ((parts, staging) for parts in lists.values())), strict=True)
+    ), tally
+
+
+def _emit_all(
+    tasks: Tasks, job: Job, corpus: Corpus, shards: Sequence[Shard], staging: Path, repair: bool
+) -> Iterator[tuple[dict[str, Sealed], Tally, Readings]]:
+    """A last shard that would run by itself anyway waits for the others, and then has their memory and cores."""
+    together = len(shards) - (job.budget.pooled and len(shards) % job.budget.workers == 1)
+    alone = replace(job, budget=job.budget.for_one_task(after_others=together > 0))
+    for its_job, some in ((job, shards[:together]), (alone, shards[together:])):
+        yield from tasks.map(_emit, [(its_job, corpus, shard, staging, repair) for shard in some])
+
+
+def _emit(
+    job: Job, corpus: Corpus, shard: Shard, staging: Path, repair: bool
+) -> tuple[dict[str, Sealed], Tally, Readings]:
+    from stream_curate.passes.emit import emit  # Here, so that only the processes that emit load pyarrow.
+
+    return emit(job, corpus, shard, staging, repair)
+
+
+def _join(parts: Sequence[Sealed], staging: Path) -> Sealed:
+    filled = [part for part in parts if part.size] or parts[:1]
+    if len(filled) == 1:
+        return filled[0]
+    with Sink(fresh_path(staging, "part")) as sink:
+        for part in filled:
+            digest = hashlib.sha256()
+            with open(part.path, "rb") as file:
+                while data := file.read(MIB):
+                    digest.update(data)
+                    sink.write(data)
+            if digest.hexdigest() != part.sha256:
+                raise DamagedScratchError(part.path)
+        return sink.seal()
+
+
+def bytes_expected(job: Job, corpus: Corpus) -> int:
+    """A guess for the progress bar: the text once as JSON, and once compressed to under half."""
+    frame = len(job.style.template) + len(job.style.data_source) + 190
+    return sum(run.text_size * 3 // 2 + run.rows * frame for run in corpus.records)
+
+
+def bytes_staged(staging: Path) -> int:
+    with os.scandir(staging) as entries:
+        return sum(entry.stat().st_size for entry in entries)

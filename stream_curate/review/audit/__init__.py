@@ -1,0 +1,1 @@
+"""`audit`: whether verl will load anyone's files together, and score them."""

@@ -1,0 +1,109 @@
+"""Will verl load these files together, and score them?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from stream_curate.errors import CurateError, DamagedScratchError
+from stream_curate.passes.first_pass import build_index, scan_pieces
+from stream_curate.passes.session import prepare
+from stream_curate.read.cutter import Cutter
+from stream_curate.read.fields import Fields
+from stream_curate.read.pieces import Piece
+from stream_curate.read.sources import Source, find_lists, find_sources
+from stream_curate.recipe import Recipe
+from stream_curate.review.audit.faults import AuditFinding, Faults
+from stream_curate.review.audit.loading import Loader
+from stream_curate.review.audit.mends import Mender
+from stream_curate.review.audit.rows import Inspector, Profile
+from stream_curate.review.audit.rules import LenientPiece, apply_rules
+from stream_curate.review.audit.types import Schemas
+from stream_curate.review.findings import review_scratch
+from stream_curate.runtime.tasks import Tasks
+
+CHECKS = (
+    "unreadable",
+    "columns",
+    "types",
+    "data_source",
+    "mixed_scorers",
+    "prompt",
+    "labels",
+    "duplicates",
+    "conflicts",
+    "leaks",
+    "unchecked",
+)
+
+_REPLACE = "Replace the file, or leave it out."
+
+
+@dataclass(frozen=True)
+class Audit:
+    rows: int
+    findings: list[AuditFinding]
+
+
+def audit(
+    files: Sequence[str], evals: Sequence[str] = (), memory: int | str = Recipe.memory, scratch: str | None = None
+) -> Audit:
+    recipe = Recipe(
+        problem_field="prompt",
+        answer_field="reward_model.ground_truth",
+        number_records=True,
+        optional_solution=True,
+        coerce_answers=True,
+        eval=evals,
+        memory=memory,
+        workers=1,
+    )
+    fields = Fields.of(recipe)
+    eval_sources = find_lists(recipe.evals)
+    sources = find_sources(files, eval_sources)
+    survey = _Survey(fields)
+    with review_scratch(scratch) as work:
+        job, cutter = prepare(recipe, fields, sources, eval_sources, work)
+        job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
+        cutter.fields = None  # Rows that cannot be used are findings here, and no reason to stop.
+        records = scan_pieces(Tasks(), job, survey.pieces(sources, cutter), cutter.retire)
+        corpus = build_index(Tasks(), job, records, sources)
+        apply_rules(job, corpus, survey.faults)
+    mender = Mender(files, recipe.evals, survey.profiles, survey.schemas)
+    rows = sum(profile.rows for profile in survey.profiles.values())
+    return Audit(rows, mender.mended(survey.faults.listed(CHECKS), survey.faults))
+
+
+class _Survey:
+    """Looks at each piece on its way to the scan."""
+
+    def __init__(self, fields: Fields) -> None:
+        self.faults, self.schemas = Faults(), Schemas()
+        self.profiles: dict[str, Profile] = {}
+        self._inspector, self._limit = Inspector(self.faults, fields.wrappers), fields.limit
+
+    def pieces(self, sources: Sequence[Source], cutter: Cutter) -> Iterator[Piece]:
+        for number, source in enumerate(sources):
+            self.faults.file = source.name
+            yield from self._file(source, cutter.cut(source, number))
+        self.faults.file = None
+        self.schemas.report(self.faults)
+        self._inspector.finish()
+
+    def _file(self, source: Source, pieces: Iterator[Piece]) -> Iterator[Piece]:
+        profile = self.profiles[source.name] = Profile(stops_build=source.size is None)
+        loader = Loader(source, self.faults, self._limit)
+        try:
+            for piece in pieces:
+                for batch, places in loader.read(piece):
+                    self._inspector.inspect(batch, places, profile)
+                yield LenientPiece(**vars(piece))
+        except DamagedScratchError:
+            raise
+        except CurateError as error:
+            profile.stops_build = True
+            detail = "a file is damaged or of another kind, and was not checked to its end"
+            self.faults.add_unmendable("unreadable", detail, str(error), _REPLACE)
+            return
+        if profile.rows:
+            self.schemas.add(source.name, loader.columns())
+        else:
+            self.faults.add_unmendable("unreadable", "a file with no rows does not load", source.name, _REPLACE)

@@ -1,0 +1,1 @@
+"""Why a record is rejected. `table.py` lists the rules in order."""

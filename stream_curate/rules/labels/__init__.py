@@ -1,0 +1,1 @@
+"""Labels that a correct response would not match, and their repairs."""

@@ -1,0 +1,130 @@
+"""Markup in a label that a scorer trips over, and how to take it off."""
+
+import re
+
+from stream_curate.rules.labels.numbers import is_plain_number
+from stream_curate.rules.labels.scorers import Scorer
+from stream_curate.text.escapes import decayed_command
+
+BOX = "the label is itself in a box"
+DELIMITERS = "the label holds math delimiters"
+BARE_SIGN = "the label holds an unescaped $ or %"
+FULL_STOP = "the label ends with a full stop"
+UNBALANCED = "the label's braces do not balance"
+BARE_BRACES = "the label is in bare braces, which may be a set or markup"
+DECAYED = "the label holds a decayed escape"
+WORKED_SOLUTION = "the label is a worked solution"
+NOT_ONE_LINE = "the label does not fit on the answer line"
+NOT_A_NUMBER = "the label is not a plain number"
+LOOKALIKE = "the label holds a Unicode minus sign, digit or full stop in place of the ASCII one"
+PRINTED_LIST = "the label is a list printed as text"
+DOUBLED_BACKSLASH = "the label holds a command with a doubled backslash"
+
+_ANSWER_LINE_ROOM = 300 - len("Answer: ")  # The scorer reads only the end of a response.
+
+_WRAPPER = re.compile(
+    r"\$\$([^$]+)\$\$|\$((?:\\\$|[^$])+)\$|\\\((.+)\\\)|\\\[(.+)\\\]|\\(?:boxed|fbox) ?\{(.+)\}", re.DOTALL
+)
+_BOX = re.compile(r"\\(boxed|fbox)")
+_BRACKET_DELIMITER = re.compile(r"(?<!\\)\\[\[\]()]")
+_DOLLAR = re.compile(r"(?<!\\)\$")
+_PERCENT = re.compile(r"(?<!\\)%")
+_BARE_BRACES = re.compile(r"\{[^{}]*\}")
+_PRICE = re.compile(r"-?\$\d[\d,]*(\.\d+)?")
+_PERCENTAGE = re.compile(r"-?\d+(\.\d+)? ?%")
+# After a word it may end an abbreviation, and after `\right` it is a delimiter.
+_FULL_STOP = re.compile(r"([\d})\]$]|\\circ|\\pi|[ =+-][a-z])\.\Z")
+_FINAL_NUMBER = re.compile(r"\n#### (-?\d[\d,]*(\.\d+)?)\Z")
+_HEADLESS_COMMAND = re.compile(r"(rac|ext)\{")  # Trimming took the form feed or the tab.
+_LOOKALIKE = re.compile(r"[\u2212\uff0d\uff10-\uff19]|[\u3002\uff0e]\Z")
+_PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""")
+_DOUBLED_BACKSLASH = re.compile(r"(?<!\\)\\\\(?:[dt]?frac|sqrt|pi|text)")
+
+
+def markup_fault(label: str, scorer: Scorer) -> str | None:
+    if _FINAL_NUMBER.search(label):
+        return WORKED_SOLUTION
+    if _HEADLESS_COMMAND.match(label) or decayed_command(label):
+        return DECAYED
+    if label.count("{") != label.count("}") and (scorer is not Scorer.ANSWER_LINE or not _balanced(label)):
+        return UNBALANCED
+    if _BARE_BRACES.fullmatch(label) and scorer is not Scorer.SYMPY:
+        return BARE_BRACES
+    if _FULL_STOP.search(label) and not (scorer is Scorer.SYMPY and label[:-1].isdigit()):
+        return FULL_STOP
+    if _PRINTED_LIST.fullmatch(label):
+        return PRINTED_LIST
+    if _LOOKALIKE.search(label) and scorer is not Scorer.SYMPY:
+        return LOOKALIKE
+    return _SCORER_FAULTS[scorer](label)
+
+
+def _boxed_fault(label: str) -> str | None:
+    if _BOX.search(label):
+        return BOX
+    dollars = len(_DOLLAR.findall(label))
+    if dollars > 1 or _BRACKET_DELIMITER.search(label):
+        return DELIMITERS
+    return BARE_SIGN if dollars or _PERCENT.search(label) else None
+
+
+def _answer_line_fault(label: str) -> str | None:
+    # This scorer takes off one pair of dollar signs and one box, but only after it has cut the label at "=".
+    if _BOX.search(label) and ("=" in label or "\\fbox" in label):
+        return BOX
+    if len(_DOLLAR.findall(label)) > 2 or _BRACKET_DELIMITER.search(label):
+        return DELIMITERS
+    if _DOUBLED_BACKSLASH.search(label):  # The boxed scorer halves them.
+        return DOUBLED_BACKSLASH
+    answer = label.rpartition("=")[2].strip()
+    return NOT_ONE_LINE if "\n" in answer or len(answer) > _ANSWER_LINE_ROOM else None
+
+
+def _gsm8k_fault(label: str) -> str | None:
+    return None if is_plain_number(label) else NOT_A_NUMBER
+
+
+def _sympy_fault(label: str) -> str | None:
+    # This scorer parses LaTeX, but cuts the response at "=", and the label only where it is as plain as `n=5`.
+    return BOX if "=" in label and _BOX.search(label) else None
+
+
+_SCORER_FAULTS = {
+    Scorer.BOXED: _boxed_fault,
+    Scorer.ANSWER_LINE: _answer_line_fault,
+    Scorer.GSM8K: _gsm8k_fault,
+    Scorer.SYMPY: _sympy_fault,
+}
+
+
+def _balanced(text: str) -> bool:
+    depth = 0
+    for token in re.finditer(r"\\.|[{}]", text):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if depth < 0:
+            return False
+    return depth == 0
+
+
+def without_markup(label: str) -> str:
+    """Take off what surrounds the whole answer, and nothing from within it."""
+    if final := _FINAL_NUMBER.search(label):
+        return final[1]
+    for _ in range(4):  # `$\boxed{27}$.` has three layers; a limit keeps a pathological label cheap.
+        if _FULL_STOP.search(label):
+            label = label[:-1]
+        wrapper = _WRAPPER.fullmatch(label)
+        inner = "".join(wrapper.groups("")).strip() if wrapper else ""
+        # In `\(a\) or \(b\)` the first and last marks are no pair.
+        if not inner or inner.endswith("\\") or not _balanced(inner) or _closes_first(inner):
+            break
+        label = inner
+    # verl's scorers ignore these signs once they are escaped, so the unit can stay.
+    if _PRICE.fullmatch(label):
+        return label.replace("$", "\\$")
+    return label.replace("%", "\\%") if _PERCENTAGE.fullmatch(label) else label
+
+
+def _closes_first(text: str) -> bool:
+    delimiter = _BRACKET_DELIMITER.search(text)
+    return delimiter is not None and delimiter[0] in ("\\)", "\\]")

@@ -1,0 +1,96 @@
+"""Dividing `--memory` among workers and buffers. Nothing here can change a result."""
+
+import os
+from dataclasses import dataclass, replace
+
+from stream_curate.errors import UsageError
+from stream_curate.recipe import Recipe
+from stream_curate.units import GIB, MIB
+
+# Measured as PSS, with room to spare; docs/guarantees.md has the figures.
+_ALONE = 128 * MIB  # One process that does everything.
+_COORDINATOR = 72 * MIB  # With the libraries' pages, which all processes share.
+_WORKER = 72 * MIB
+_ROOM_TO_SCREEN = 28 * MIB  # Scanning needs this much less than emitting, which a lone process does afterwards.
+_COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
+_TEXT_FOR_A_BYTE_OF_FOOTER = 256  # A parquet writer holds its footer until the file is closed.
+_MOST_COMPRESSION = 100
+
+
+@dataclass(frozen=True)
+class Budget:
+    workers: int
+    run_bytes: int  # Sorted in memory at a time.
+    key_bytes: int  # Of fixed-width rows, merged at a time.
+    text_bytes: int  # Of records, gathered at a time.
+    release_every: int  # Batches. Small objects that last leave holes in the heap, which are then handed back.
+    release_above: int  # The size of a process under which that is not worth the page faults.
+    fan_in: int = 256
+    lane_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
+    pooled: bool = False  # Whether a lone task can have the memory of idle workers.
+
+    @property
+    def piece_bytes(self) -> int:
+        """Input that typically makes one run."""
+        return self.run_bytes * 7 // 10
+
+    def for_one_task(self, after_others: bool) -> "Budget":
+        """Workers that have emitted before give less back."""
+        text, lanes, room = (self.text_bytes, 9 * MIB, 32 * MIB) if after_others else (5 * MIB, 16 * MIB, 52 * MIB)
+        lanes = max(self.lane_bytes, lanes)
+        return replace(
+            self, text_bytes=text, lane_bytes=lanes, release_every=6, release_above=self.release_above + room
+        )
+
+
+def decompression_window(recipe: Recipe) -> int:
+    return recipe.memory_bytes // 4
+
+
+def plan(
+    recipe: Recipe, screening: int = 0, remote_workers: int | None = None, input_size: int | None = None
+) -> Budget:
+    """`screening` is what each worker needs for evaluation problems and a tokenizer.
+
+    With `remote_workers`, somebody else runs the tasks, and the memory is that of one task.
+    """
+    memory = recipe.memory_bytes
+    large_records = _COPIES_OF_A_RECORD * max(0, recipe.record_bytes - 4 * MIB)
+
+    largest_shard = min(recipe.shard_bytes, _MOST_COMPRESSION * input_size if input_size else recipe.shard_bytes)
+    large_footer = max(0, largest_shard - 2 * GIB) // _TEXT_FOR_A_BYTE_OF_FOOTER
+
+    def needed(workers: int) -> int:
+        if workers == 1:
+            return _ALONE + large_records + max(large_footer, screening - _ROOM_TO_SCREEN)
+        return _COORDINATOR + large_records // 4 + workers * (_WORKER + large_records + max(large_footer, screening))
+
+    if remote_workers:
+        workers = 1
+    else:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        workers = recipe.workers or max([1, *(count for count in range(2, cores + 1) if needed(count) <= memory)])
+    if needed(workers) > memory:
+        causes = {
+            f"--workers {workers}": workers > 1,
+            "--max-record-size": large_records,
+            "--shard-size": large_footer,
+            "--eval": recipe.evals,
+            "--tokenizer": recipe.tokenizer,
+        }
+        size = -(-needed(workers) // MIB)
+        raise UsageError(
+            f"with {' and '.join(option for option, applies in causes.items() if applies)}, "
+            f"the run needs {size} MiB. Give --memory {size}MiB, or ask for less."
+        )
+    spare = (memory - needed(workers)) // workers
+    return Budget(
+        workers=remote_workers or workers,
+        run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8),
+        key_bytes=min(4 * MIB, MIB + spare // 16),
+        text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
+        release_every=16 if spare > 48 * MIB else 3,
+        release_above=54 * MIB + spare,
+        lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
+        pooled=workers > 1,
+    )

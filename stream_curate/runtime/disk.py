@@ -1,0 +1,145 @@
+"""Writing files so that every failure names its file, and syncing them."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from isal.isal_zlib import crc32
+
+from stream_curate.errors import DamagedScratchError
+from stream_curate.units import MIB, Buffer
+
+_WRITE_BEHIND = 16 * MIB
+
+
+def fresh_path(folder: Path, suffix: str) -> str:
+    """A name that no other task, and no repeat of this one, will use."""
+    return f"{folder}/{os.urandom(8).hex()}.{suffix}"
+
+
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Errors on an open file carry no path: add it."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)
+        raise
+
+
+class NewFile:
+    """An unbuffered file that did not exist before."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = os.fspath(path)
+        self.size = 0
+        self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+
+    def write(self, data: Buffer) -> None:
+        rest = memoryview(data).cast("B")
+        self.size += len(rest)
+        with naming(self.path):
+            while rest:
+                rest = rest[os.write(self._descriptor, rest) :]
+
+    def close(self) -> None:
+        descriptor, self._descriptor = self._descriptor, -1
+        if descriptor >= 0:
+            with naming(self.path):
+                os.close(descriptor)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class ScratchFile(NewFile):
+    """Keeps a checksum, for whoever reads it back."""
+
+    crc = 0
+
+    def write(self, data: Buffer) -> None:
+        self.crc = crc32(data, self.crc)
+        super().write(data)
+
+
+def read_exactly(path: str, buffer: Buffer, offset: int) -> None:
+    """Open the file for each read, so that a merge of any width needs one descriptor."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        raise DamagedScratchError(path) from None
+    try:
+        if os.preadv(descriptor, [buffer], offset) != len(buffer):
+            raise DamagedScratchError(path)
+    except OSError:
+        with naming(path):
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def check_scratch_file(path: str, size: int, expected: int) -> None:
+    step = MIB // 4
+    crc, buffer = 0, memoryview(bytearray(min(size, step)))
+    for offset in range(0, size, step):
+        read_exactly(path, buffer[: size - offset], offset)
+        crc = crc32(buffer[: size - offset], crc)
+    if crc != expected:
+        raise DamagedScratchError(path)
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """A complete file, safe on disk."""
+
+    path: str
+    sha256: str
+    size: int
+
+
+class Sink(NewFile):
+    """A file of the result: hashed while it is written, and synced at the end."""
+
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(path)
+        self._hash = hashlib.sha256()
+
+    def write(self, data: Buffer) -> None:
+        before = self.size
+        self._hash.update(data)
+        super().write(data)
+        if before // _WRITE_BEHIND != self.size // _WRITE_BEHIND and hasattr(os, "posix_fadvise"):
+            # Start writing back now, so that the final sync is short, and leave the page cache to the scratch files.
+            os.posix_fadvise(self._descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+
+    def seal(self) -> Sealed:
+        with naming(self.path):
+            os.fsync(self._descriptor)
+        self.close()
+        return Sealed(self.path, self._hash.hexdigest(), self.size)
+
+
+def write_sealed(path: str | Path, data: bytes) -> Sealed:
+    with Sink(path) as sink:
+        sink.write(data)
+        return sink.seal()
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with naming(folder):
+            os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # Some network file systems have no way to sync a folder.
+            raise
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,118 @@
+"""Running the steps: in this process, or through any `concurrent.futures.Executor`."""
+
+import errno
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from itertools import starmap
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from stream_curate.errors import CurateError
+from stream_curate.sort.runs import Run
+
+T = TypeVar("T")
+
+
+class Tasks:
+    """A step reads files and writes new ones under fresh names, and keeps its inputs: it is safe to repeat."""
+
+    def __init__(self, executor: Executor | None = None, workers: int = 1) -> None:
+        self._executor, self._workers = executor, workers
+        self._finished = 0
+
+    def counter(self) -> Callable[[], int]:
+        """Counts the tasks that finish from now on."""
+        before = self._finished
+        return lambda: self._finished - before
+
+    def map(self, step: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Results in order. Jobs are drawn only as workers come free, which holds back a fast pipe."""
+        for result in self._results(step, jobs):
+            self._finished += 1
+            yield result
+
+    def _results(self, step: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        if self._executor is None:
+            yield from starmap(step, jobs)
+            return
+        pending: deque[Future[T]] = deque()
+        try:
+            for job in jobs:
+                pending.append(self._executor.submit(step, *job))
+                while pending and (len(pending) > 2 * self._workers or pending[0].done()):
+                    yield _take_first(pending)
+            while pending:
+                yield _take_first(pending)
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def retire(self, runs: Sequence[Run]) -> None:
+        """After their last use, make sure that the runs' rows were as written, and then remove them."""
+        shares = [runs[start :: self._workers] for start in range(min(self._workers, len(runs)))]
+        for action in (Run.check, Run.remove):
+            list(self.map(_for_each, ((action, share) for share in shares)))
+
+    @contextmanager
+    def suspecting(self, runs: Sequence[Run]) -> Iterator[None]:
+        """A damaged run can break a step in any way. Where one did, say that instead."""
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, CurateError) and getattr(error, "errno", None) in (None, errno.EINVAL):
+                for run in runs:
+                    if Path(run.path).exists():
+                        run.check(text_too=True)
+            raise
+
+
+def _take_first(pending: deque[Future[T]]) -> T:
+    """Wait for the first, but fail as soon as any does."""
+    while pending[0] in (unfinished := [future for future in pending if not future.done()]):
+        for future in pending:
+            if future not in unfinished:
+                future.result()
+        wait(unfinished, return_when=FIRST_COMPLETED)
+    return pending.popleft().result()
+
+
+def _for_each(action: Callable[[Run], None], runs: Sequence[Run]) -> None:
+    for run in runs:
+        action(run)
+
+
+class Lane:
+    """A thread that works on batches while the next are gathered. Arrow, hashing and writing release the GIL."""
+
+    def __init__(self, capacity: int) -> None:
+        """It has up to `capacity` bytes in hand. Anything larger is handled without the thread."""
+        self._thread, self._capacity = ThreadPoolExecutor(1), capacity
+        self._in_hand: deque[tuple[Future[None], int]] = deque()
+
+    def run(self, work: Callable[..., None], *arguments: Any, size: int) -> None:
+        self._drain(self._capacity - size)
+        if size < self._capacity:
+            self._in_hand.append((self._thread.submit(work, *arguments), size))
+        else:
+            work(*arguments)
+
+    @property
+    def is_slack(self) -> bool:
+        """Whether it is about to run out of work."""
+        return len(self._in_hand) < 2 or self._in_hand[-2][0].done()
+
+    def _drain(self, leaving: int) -> None:
+        while self._in_hand and sum(size for _, size in self._in_hand) >= leaving:
+            self._in_hand.popleft()[0].result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if not failure:
+                self._drain(0)
+        finally:
+            self._thread.shutdown(cancel_futures=True)

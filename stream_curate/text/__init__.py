@@ -1,0 +1,1 @@
+"""The only place that normalises text: spelling, wrappers, tokens and the values of answers."""
