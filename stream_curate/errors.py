@@ -7,9 +7,19 @@ from contextlib import contextmanager
 
 
 class CurateError(Exception):
-    """The run failed, and published nothing."""
+    """The run failed, and published nothing.
+
+    Each argument is one line of the message. A terminal shows a line break inside one, as in a file's name, as `\\n`.
+    """
 
     exit_code = 1
+
+    @property
+    def lines(self) -> list[str]:
+        return list(map(str, self.args))
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
 
 
 class UsageError(CurateError):
@@ -19,16 +29,14 @@ class UsageError(CurateError):
 
 
 class DamagedScratchError(CurateError):
-    """A scratch file is not as it was written."""
+    """A scratch file is not as it was written. The one argument is its path."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__(path)
-
-    def __str__(self) -> str:
-        return (
+    @property
+    def lines(self) -> list[str]:
+        return [
             f"the scratch file {self.args[0]} was damaged or removed during the run. "
             "Check that disk and whatever cleans it, or choose another with --scratch."
-        )
+        ]
 
 
 class CurateWarning(UserWarning):

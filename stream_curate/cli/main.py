@@ -70,13 +70,13 @@ def _run(words: list[str]) -> int:
     parser = parser_for(command)
     arguments = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
     if command in ("build", "audit"):
-        _check_lists(parser, words, arguments.inputs if command == "build" else arguments.files)
+        _refuse_stray_inputs(parser, words, arguments.inputs if command == "build" else arguments.files)
     if command == "build":
         if not arguments.inputs and not arguments.recipe and os.isatty(0):
             parser.error("name an input, or pipe one in")
         return _build(arguments)
 
-    module = import_module(f"stream_curate.cli.{'audit' if command == 'audit' else 'review'}")
+    module = import_module(f"stream_curate.cli.{command if command in ('audit', 'inspect') else 'review'}")
     try:
         status: int = getattr(module, command)(arguments)
         sys.stdout.flush()
@@ -85,16 +85,23 @@ def _run(words: list[str]) -> int:
     return status
 
 
-def _check_lists(parser: argparse.ArgumentParser, words: list[str], inputs: list[str]) -> None:
-    """`--eval evals/*` would guard against the first benchmark, and train on the others."""
-    for at, option in enumerate(words):
-        trailing = list(takewhile(lambda word: not word.startswith("-"), words[at + 2 :]))
-        if option in ("--eval", "--blocklist") and trailing:
-            remedy = f"Repeat {option} for each file or give it their folder, and put inputs first"
-            if len(trailing) < len(inputs):
-                parser.error(f"{option} takes one file, so {trailing[0]} would be an input. {remedy}")
-            if option == "--eval":
-                warn(f"{option} takes one file, so {trailing[0]} is an input. If it is a benchmark: {remedy.lower()}.")
+def _refuse_stray_inputs(parser: argparse.ArgumentParser, words: list[str], inputs: list[str]) -> None:
+    """`--eval evals/*` would guard against the first benchmark, and train on the others.
+
+    `--blocklist ids.txt shards/` is let through where those are the only inputs, since a list cannot pass for records.
+    """
+    words = list(takewhile("--".__ne__, words))  # What follows `--` is an input on purpose.
+    is_input = set(inputs).__contains__
+    for at, word in enumerate(words):
+        option, equals, _ = word.partition("=")
+        if option not in ("--eval", "--blocklist"):
+            continue
+        following = list(takewhile(is_input, words[at + (1 if equals else 2) :]))
+        if following and (option == "--eval" or (following[0] != "-" and len(following) < len(inputs))):
+            parser.error(
+                f"{option} takes one file, so {following[0]} would be an input. "
+                f"Repeat {option} for each file or give it their folder, and put inputs first"
+            )
 
 
 def _build(arguments: argparse.Namespace) -> int:

@@ -114,3 +114,38 @@ def test_the_python_api():
 def test_a_script_needs_no_main_guard():
     write("script.py", "import stream_curate\nprint(stream_curate.curate('-', 'out', workers=2)['kept'])")
     assert run("script.py", command=[sys.executable], stdin=jsonl(records(3))).stdout == "3\n"
+
+
+@pytest.mark.parametrize("command", [["build", "-o", "out"], ["audit"]], ids=lambda command: command[0])
+@pytest.mark.parametrize(
+    "words",
+    ["--eval a b", "--eval=a b", "in --eval a b", "--eval=a b in", "--eval a --eval a b", "--eval a b --memory 1GiB"],
+)
+def test_an_input_right_after_an_eval_file_is_refused(command, words):
+    message = run(*command, *words.split(), status=2).stderr
+    assert "--eval takes one file, so b would be an input" in message and "put inputs first" in message
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("words", ["in --blocklist ids more", "in --blocklist=ids more", "--eval a -"])
+def test_other_stray_inputs_are_refused(words):
+    assert "would be an input" in run("-o", "out", *words.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "in --eval a --blocklist ids",
+        "--eval=a --blocklist=ids in",
+        "--eval a --blocklist ids in",
+        "--blocklist ids --eval a -q in",
+        "--blocklist ids --eval a -- in",
+    ],
+)
+def test_an_input_in_any_other_place_is_read(words):
+    problem = "How many primes lie between 1000 and 1100?"
+    write("in", [*records(2), record(2, problem)])
+    write("a", [record(0, problem)])
+    write("ids", "1\n")
+    run("-o", "out", *words.split())
+    assert Result().reasons == {2: "blocklisted", 3: "contaminated"}
