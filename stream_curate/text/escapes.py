@@ -15,21 +15,23 @@ DECAY_DETAILS = {
     for letter, name in zip(_CONTROLS, _CONTROL_NAMES, strict=True)
 }
 # Named commands only: text from PDFs has form feeds for the "fi" ligature, and code is indented with tabs. Those that
-# would leave a variable or a word behind (`\ne`, `\nu`, `\ni`, `\top`) cannot be told from honest white space.
+# would leave a variable or a word behind (`\nu`, `\ni`, `\top`) cannot be told from honest white space.
 _COMMANDS = """
     aleph alpha angle approx arccos arcsin arctan arg ast atop
     backslash bar because begin beta bf big bigcap bigcirc bigcup bigg bigl bigr bigstar bigtriangleup binom bmod bold
     boldsymbol bot boxed bullet
     fbox flat footnote forall frac frown
-    nabla nearrow neg neq newline ngeq nmid noindent nonumber notin
-    rangle rbrace rceil rfloor rho right rightarrow rm rvert
-    tan tanh tau tbinom text textbf textit textrm textsf textstyle texttt tfrac therefore theta tilde times to triangle
-    varepsilon varnothing varphi vartheta vdots vec vee vert vspace
+    nabla ne nearrow neg neq newline ngeq nmid noindent nonumber not notin
+    rangle rbrace rceil rfloor rho right rightarrow rightleftharpoons rm rvert
+    tag tan tanh tau tbinom text textbf textdollar textit textnormal textrm textsf textstyle textsuperscript texttt
+    tfrac therefore theta tilde times to triangle triangleq
+    varepsilon varnothing varphi varpi varrho vartheta vartriangle vdots vec vee vert vspace
 """.split()  # noqa: SIM905
 # A line or a table cell can honestly start with these remains, so they count only between dollar signs.
-_ONLY_IN_MATH = frozenset(["neg", "neq", "nmid", "tan", "tau", "text", "to", "rm"])
+_ONLY_IN_MATH = frozenset(["ne", "neg", "neq", "nmid", "tag", "tan", "tau", "text", "to", "rm"])
 _DECAYED = {_CONTROLS[command[0]] + command[1:]: command for command in _COMMANDS}
-_CONTROL_AND_WORD = re.compile(r"[\a-\r][a-z]+")
+# A line that starts with `e)` or `e^x` is honest even after a dollar sign, so `\ne` needs a space after it.
+_CONTROL_AND_WORD = re.compile(r"[\a-\r](?!(?<=\n)e[^a-z ])[a-z]+")
 _SIEVE_BYTES = 1 << 18
 
 
@@ -60,6 +62,20 @@ def rows_with_suspect_controls(text: NDArray[np.uint8], offsets: NDArray[np.int3
 
 
 def decayed_command(text: str) -> str | None:
+    """Return the name of the first command that has decayed, if any has."""
+    return next((command for _, command in _decayed_commands(text)), None)
+
+
+def restore_escapes(text: str) -> str:
+    """Return the text with a backslash and a letter again wherever a command has decayed."""
+    parts, copied = [], 0
+    for start, command in _decayed_commands(text):
+        parts += [text[copied:start], "\\", command[0]]
+        copied = start + 1
+    return "".join([*parts, text[copied:]]) if parts else text
+
+
+def _decayed_commands(text: str) -> Iterator[tuple[int, str]]:
     dollars = counted = 0
     for match in _CONTROL_AND_WORD.finditer(text):
         command = _DECAYED.get(match[0])
@@ -69,5 +85,4 @@ def decayed_command(text: str) -> str | None:
         dollars += text.count("$", counted, start) - text.count("\\$", counted, start)
         counted = start
         if command not in _ONLY_IN_MATH or dollars % 2 or text.startswith("{", match.end()):
-            return command
-    return None
+            yield start, command
