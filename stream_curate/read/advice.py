@@ -32,13 +32,13 @@ class Probation:
         self._bytes = 0
 
     def see(self, batch: Batch) -> None:
-        extract(replace(batch, strings=None), replace(self._fields, refuse_own_ids=False))
+        faults = extract(replace(batch, strings=None), replace(self._fields, blocklisted=False)).faults
         self._bytes += batch.size
         for at in range(len(batch)):
-            if at not in batch.faults:
+            if at not in faults:
                 self.passed = True
                 return
-            self._causes[cause_of(batch.faults[at])] += 1
+            self._causes[cause_of(faults[at])] += 1
             if len(self._sample) < 200 and sum(map(len, self._sample)) < _SAMPLE_BYTES:
                 self._sample.append(batch.raw(at))
             if self._causes.total() == _HOPELESS:
@@ -72,6 +72,15 @@ class Probation:
                 ]
             lines += [f"Name the field that holds the {field} with --{field}-field." for field in unknown]
         return "\n".join(lines)
+
+
+def advice_on(sample: list[bytes], fields: Fields) -> list[str]:
+    records = []
+    for raw in sample:
+        with suppress(MalformedError):
+            records.append(judge(raw, fields.limit))
+    options, unknown = suggest_options(records, fields)
+    return ["These options would read it:", f"  {shlex.join(options)}"] if records and options and not unknown else []
 
 
 def _paths_seen(records: list[Any]) -> list[FieldPath]:
@@ -113,9 +122,9 @@ def suggest_options(records: list[Any], fields: Fields) -> tuple[list[str], list
             options += [f"--{field}-field", ",".join(chosen)]
     if numbering:
         options.append("--number-records")
-    if fields.optional_solution or None in values["solution"]:
+    if fields.reading.optional_solution or None in values["solution"]:
         options.append("--optional-solution")
-    if fields.coerce_answers or any(type(value) not in (str, type(None)) for value in values["answer"]):
+    if fields.reading.coerce_answers or any(type(value) not in (str, type(None)) for value in values["answer"]):
         options.append("--coerce-answers")
     return options, [field for field in ("problem", "answer") if values[field].count(None) == len(records)]
 
