@@ -101,9 +101,11 @@ class IntakeReview:
                 raise CurateError(_futile(test, best, "no record"))
         warnings = self._warnings
         if (unnamed := self._flawed_files - _MOST_FILES_NAMED) > 0:
-            warnings.append(f"over {_SHARE_TO_WARN:.0%} of the records are malformed in {counted(unnamed, 'more file')}.")
+            warnings.append(
+                f"over {_SHARE_TO_WARN:.0%} of the records are malformed in {counted(unnamed, 'more file')}."
+            )
         warnings += [
-            f"no record has a value for --keep-field {option}, so extra_info.{name} is null in every row. Check the path."
+            f"no record has a value for --keep-field {option}, so extra_info.{name} is always null. Check the path."
             for name, option in self._kept.items()
             if name not in run.kept
         ]
@@ -144,11 +146,15 @@ class IntakeReview:
 def _check_malformed(name: str, fields: Fields, intake: Intake) -> None:
     if intake.malformed >= _FEWEST_TO_FAIL and intake.malformed > intake.records * fields.reading.malformed_share:
         opening, *advice = _complaint(name, fields, intake)
-        raise CurateError(f"{opening} To accept that, raise --max-malformed from {fields.reading.max_malformed}.", *advice)
+        raise CurateError(
+            f"{opening} To accept that, raise --max-malformed from {fields.reading.max_malformed}.", *advice
+        )
 
 
 def _complaint(name: str, fields: Fields, intake: Intake) -> list[str]:
-    share = f"{intake.malformed:,} of the {intake.records:,} records of {name} ({intake.malformed / intake.records:.0%})"
+    share = (
+        f"{intake.malformed:,} of the {intake.records:,} records of {name} ({intake.malformed / intake.records:.0%})"
+    )
     verb = "is" if intake.malformed == 1 else "are"
     return [f"{share} {verb} malformed: {_commonest(intake.causes)[0][0]}.", *advice_on(intake.sample, fields)]
 
@@ -159,4 +165,6 @@ def _futile(test: str, best: int, none: str) -> str:
             f"{none} has a value that --where '{test}' can compare, so all would be filtered. "
             "Compare text with text, as in 'level>=Level 3', and name one item of a list, as in tags.0."
         )
-    return f"{none} has the path in --where '{test}', so all would be filtered. `stream-curate inspect` lists the fields."
+    return (
+        f"{none} has the path in --where '{test}', so all would be filtered. `stream-curate inspect` lists the fields."
+    )

@@ -79,7 +79,9 @@ class Fields:
     @cached_property
     def side_paths(self) -> tuple[FieldPath, ...]:
         """Those of the kept fields and the tests."""
-        return tuple(path for paths in (*(k.paths for k in self.kept), *(w.paths for w in self.where)) for path in paths)
+        return tuple(
+            path for paths in (*(k.paths for k in self.kept), *(w.paths for w in self.where)) for path in paths
+        )
 
 
 def kept_names(recipe: Recipe) -> tuple[str, ...]:
