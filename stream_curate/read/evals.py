@@ -12,7 +12,7 @@ from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, answer_text, read_problems, usual_paths
 from stream_curate.read.sources import Source
-from stream_curate.text.wrappers import is_only_instruction, without_shared_margins
+from stream_curate.text.margins import is_only_instruction, without_shared_margins
 from stream_curate.units import show_size
 
 # "2024-I-3", "test/algebra/12.json", "Problem 3".

@@ -1,126 +1,196 @@
-"""Take off the instructions, labels and credits that stand before or after an evaluation problem."""
+"""Taking the wrapper off a problem: chat-template tokens, headings, and sentences that only say how to answer."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import deque
+from typing import NamedTuple
 
-from stream_curate.rules.leaks.vocabulary import ASKERS
+from stream_curate.text import chat
+from stream_curate.text.instructions import PLACE_HINT, Kind, kind_of
 
-_REACH = 8_000
-_SAMPLE = 200
-_FEWEST_SHARING = 3
+# No instruction has a longer sentence, and no wrapper more of them. These bound the work on a very long text.
+_LONGEST_SENTENCE = 500
+_MOST_SENTENCES = 60
 
-_SENTENCE_END = re.compile(r"(?<=[.?!\n])(?=\s)|(?<=[\n。？！])|(?<=[$\]])(?=\s+[A-Z][a-z])")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|(?<=:)(?=\s)|(?<=：)")
-_OPENING_LABEL = re.compile(
-    r"[#* ]{0,6}(?:question|problem|task|user|human|问题|题目) ?\d{0,3}\*{0,2}[:：]\*{0,2}", re.I
+_NAMES = "problem|question|task|instructions?|input|user|human|answer|final answer|solution|response|assistant"
+_HEADING = re.compile(
+    rf"[#* ]*(?:math )?(?:{_NAMES}|问题|题目|答案|解答|答|解)\**[:：]\**|(?:#+ ?|\*\*)(?:{_NAMES})\**"
+    r"|</?(?:problem|question)>",
+    re.IGNORECASE,
 )
-_CLOSING_LABEL = re.compile(
-    r"(?:(?<!\S)[#*]{0,4} ?(?:(?:Answer|Solution|Assistant)\*{0,2}:\*{0,2}(?:\s*<think>)?"
-    r"|(?:\[i\]|[(*_])?Proposed by [^\n$?=]{1,80})|\nA:|(?:答案|解答)[:：])\Z"
+_OPENING_HEADING = re.compile(rf"(?:{_HEADING.pattern})(?<![^:：*>])|#+ ?(?:{_NAMES})(?=\n)|(?-i:Q:)", re.IGNORECASE)
+
+_FIRST_SENTENCE = re.compile(r"(?:[^.!?:\n。！？：]++|(?<=\be\.g|\bi\.e)\.|[.!:](?![\"'”)]?\s))*+.?[\"'”)]?")
+# An instruction is often glued to a problem that has no full stop, so its usual first words start a sentence too.
+_OPENERS = (
+    "Let['’]s|Let us|Please|Put|Think|Reason|Remember|Return|Output|Provide|Present|Give|Show|Write|Place|Enclose|Wrap"
+    "|Make sure|You|Your|Respond|Reply|Solve|End|Finish|Conclude|Box|Format|State|Work|First"
 )
-_INSTRUCTION = re.compile(
-    r"step.by.step|final answer|your (?:response|reasoning)|\banswer\b.*\\boxed"
-    r"|\b(?:solve|answer) (?:the|this) (?:following |given )?(?:[a-z]+ )?(?:problem|question)\b(?![^.:]{25})"
-    r"|between (?:a )?user and|the user asks a question|the assistant (?:first )?thinks|you are a helpful"
-    r"|i hope it is correct|逐步|最终答案"
+_SENTENCE_START = re.compile(
+    rf"(?:\n|[。！？]|[.!?](?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)]?(?=\s)|\s(?=(?:{_OPENERS})\b|请|让我们)"
+    r"|[.$?](?=Let['’]s|Please|请|让我们)|\s(?=(?:Answer|Solution):\Z))\s*+"
 )
-_ABOUT_THE_TASK = re.compile(r"\b(?:answers?|response|assistant|user|problem|question|solution|think)\b|答案")
-_BOX = re.compile(r"\$?\\boxed\{+[a-z ]*\}+\$?")
-_MATHEMATICS = re.compile(r"[\d=+^$\\]")
+_CLOSING_TAGS = ("</problem>", "</question>")
+_UP_TO_LAST_SENTENCE = re.compile(rf".*(?=[\s。！？.!?$])(?:{_SENTENCE_START.pattern})(?=.)", re.DOTALL)
+_AFTER_COLON = re.compile(r"(?:: |：)(?=(.*\w.*))")
+
+# Most problems show mathematics before anything that could end a sentence, which spares them the closer look.
+_OPENS_WITH_MATHEMATICS = re.compile(
+    r"(?:What|How) |[A-Za-z ,'()-]*+(?:[\d?]|(?:\$|\\[(\[]) ?(?!\\+boxed|[Aa][Nn]|[LN]\w))"
+)
+_BACKWARDS_TO_MATHEMATICS = re.compile(r"\.?[a-z ,)}\]-]*+[\d?$\\]")
+_CLOSING_STRETCH = 48
+
+# The wrappers seen last. Trying them first only saves time: the result is the same without them.
+_recent: deque[tuple[str, str]] = deque(maxlen=4)
 
 
-def without_margins(text: str) -> str:
-    """Remove the outer sentences that are plainly no part of any problem, unless nothing else is there."""
-    return _core(text) or text
+class Unwrapped(NamedTuple):
+    """The three parts add up to the trimmed text."""
+
+    before: str
+    problem: str
+    after: str
+
+
+class _Sentence(NamedTuple):
+    cut: int  # Where it meets the rest of the text.
+    instructs: bool  # Otherwise it is an aside.
+
+
+def strip_wrapper(text: str) -> str:
+    """The problem alone, trimmed. A text that is nothing but a wrapper stays whole."""
+    return split_wrapper(text)[1]
+
+
+def split_wrapper(text: str) -> Unwrapped:
+    text = text.strip()
+    for before, after in tuple(_recent):
+        if text.endswith(after) and text.startswith(before):
+            problem = text[len(before) : len(text) - len(after)]
+            if _is_bare(problem) and _is_cut_at(text, len(text) - len(after)):
+                return Unwrapped(before, problem, after)
+    if _is_bare(text):
+        return Unwrapped("", text, "")
+    start, end = _problem_span(text)
+    if start >= end:  # A short problem of common words can pass for an aside.
+        start, end = _problem_span(text, with_asides=False)
+    if start >= end or end - start == len(text):
+        return Unwrapped("", text, "")
+    margins = text[:start], text[end:]
+    if margins not in _recent and _is_bare(text[start:end]) and _is_cut_at(text, end):
+        _recent.appendleft(margins)
+    return Unwrapped(margins[0], text[start:end], margins[1])
 
 
 def is_only_instruction(text: str) -> bool:
-    return not _core(text)
+    """Whether nothing in the text gives or asks something, as in a blank one."""
+    start, end = _problem_span(text.strip())
+    return start >= end
 
 
-def without_shared_margins(texts: Sequence[str]) -> list[str]:
-    """Remove the opening and closing sentences that most of a file's problems share, if they are no template."""
-    sample = list(dict.fromkeys(texts[:: len(texts) // _SAMPLE + 1]))
-    heads = _shared([_clauses(text[:_REACH]) for text in sample])
-    tails = _shared([_clauses(text[-_REACH:])[::-1] for text in sample])
-    # Problems from one template differ in little but their numbers, and need the sentences that they share.
-    shapes = {tuple(re.findall(r"[^\W\d_]{3,}", _peel(text, heads, tails))) for text in sample}
-    varied = len(shapes) > len(sample) / 2
-    heads, tails = _removable(heads, varied), _removable(tails, varied)
-    return [_peel(text, heads, tails) or text for text in texts]
-
-
-def _core(text: str) -> str:
-    text = text.strip()
-    while True:
-        before = text
-        if label := _OPENING_LABEL.match(text):
-            text = text[label.end() :].lstrip()
-        if label := _CLOSING_LABEL.search(text, max(len(text) - 100, 0)):
-            text = text[: label.start()].rstrip()
-        if len(text) <= 2 * _REACH and _INSTRUCTION.search(text.lower()):
-            sentences = _SENTENCE_END.split(text)
-            own = [at for at, sentence in enumerate(sentences) if sentence.strip() and not _is_instruction(sentence)]
-            text = "".join(sentences[own[0] : own[-1] + 1]).strip() if own else ""
-        if text == before:
-            return text
-
-
-def _is_instruction(sentence: str) -> bool:
-    lowered = sentence.lower()
-    found = _INSTRUCTION.search(lowered)
-    if not found or _MATHEMATICS.search(_BOX.sub("", lowered)):
+def _is_bare(text: str) -> bool:
+    """Whether both ends of the text are a problem's own, so that no wrapper around it can reach into it."""
+    if (
+        not text
+        or text[0].isspace()
+        or text[-1].isspace()
+        or chat.may_have_tokens(text)
+        or chat.may_have_headings(text)
+    ):
         return False
-    # "Find the least odd prime and box your final answer" and "Think step by step: how many ...?" ask for something.
-    return not (_asks(lowered[: found.start()]) or _asks(lowered[found.end() :]))
+    end = len(text)
+    return (text[-1] == "?" or _last_sentence(text, 0, end) is None) and _first_sentence(text, 0, end) is None
 
 
-def _asks(lowered: str) -> bool:
-    return not ASKERS.isdisjoint(re.findall(r"[a-z]+|\w", lowered))
-
-
-def _clauses(text: str) -> list[str]:
-    return [clause for part in _CLAUSE_END.split(text) if (clause := part.strip())]
-
-
-def _shared(problems: list[list[str]]) -> list[str]:
-    """The first clauses that most of the problems have, short of a whole problem."""
-    needed = max(_FEWEST_SHARING, len(problems) // 2 + 1)
-    shared: list[str] = []
-    while True:
-        at = len(shared)
-        commonest = Counter(clauses[at] for clauses in problems if len(clauses) > at + 1).most_common(1)
-        if not commonest or commonest[0][1] < needed:
-            return shared
-        shared.append(commonest[0][0])
-        problems = [clauses for clauses in problems if clauses[at : at + 1] == shared[at:]]
-
-
-def _removable(shared: list[str], varied: bool) -> list[str]:
-    """The outer part of the shared clauses that neither gives nor asks anything."""
-    idle = [_is_idle(clause, varied) for clause in shared]
-    if varied:  # Whatever lies beyond an instruction goes with it: worked examples, for one.
-        return shared[: max((at + 1 for at, is_idle in enumerate(idle) if is_idle), default=0)]
-    return shared[: [*idle, False].index(False)]
-
-
-def _is_idle(clause: str, varied: bool) -> bool:
-    lowered = _BOX.sub("", clause.lower())
-    if _is_instruction(clause):
+def _is_cut_at(text: str, end: int) -> bool:
+    """Whether a sentence, a turn or the text ends here."""
+    if end == len(text) or text[end] in "\n<" or _SENTENCE_START.match(text, end):
         return True
-    if _MATHEMATICS.search(lowered) or _asks(lowered) or lowered.endswith(("?", "？")):
-        return False
-    return varied or bool(_ABOUT_THE_TASK.search(lowered))
+    return _SENTENCE_START.match(text, end - 1) is not None
 
 
-def _peel(text: str, heads: list[str], tails: list[str]) -> str:
-    for head in heads:
-        if not text.startswith(head):
+def _problem_span(text: str, with_asides: bool = True) -> tuple[int, int]:
+    start, end = 0, len(text)
+    if chat.may_have_tokens(text):
+        turns = chat.user_turns(text)
+        start, end = (turns[0][0], turns[-1][1]) if turns else (0, 0)
+    elif chat.may_have_headings(text) and (user := chat.USER_HEADING.search(text)):
+        reply = max(chat.REPLY_HEADING.finditer(text, user.end()), key=re.Match.start, default=None)
+        if reply and is_only_instruction(text[reply.end() :]):
+            start, end = user.end(), reply.start()
+        elif chat.SYSTEM_HEADING.match(text):
+            start = user.end()
+    part = text[start:end]
+    start, end = end - len(part.lstrip()), start + len(part.rstrip())
+    end = _end_of_problem(text, start, end, with_asides)
+    return _start_of_problem(text, start, end, with_asides), end
+
+
+def _end_of_problem(text: str, start: int, end: int, with_asides: bool) -> int:
+    """An aside goes only if it lies beyond an instruction."""
+    at = end
+    for _ in range(_MOST_SENTENCES):
+        sentence = _last_sentence(text, start, at) if at > start else None
+        if not sentence or not (sentence.instructs or with_asides):
             break
-        text = text[len(head) :].lstrip()
-    for tail in tails:
-        if not text.endswith(tail):
+        at = sentence.cut
+        while at > start and text[at - 1].isspace():
+            at -= 1
+        if sentence.instructs:
+            end = at
+    return end
+
+
+def _start_of_problem(text: str, start: int, end: int, with_asides: bool) -> int:
+    """An aside goes only if it lies before an instruction, or closes the line of one."""
+    at, line_instructs = start, False
+    for _ in range(_MOST_SENTENCES):
+        sentence = _first_sentence(text, at, end) if at < end else None
+        if not sentence or not (sentence.instructs or with_asides):
             break
-        text = text[: -len(tail)].rstrip()
-    return text
+        is_heading = _OPENING_HEADING.match(text, at, end) is not None
+        at = sentence.cut
+        while at < end and text[at].isspace():
+            at += 1
+        ends_line = "\n" in text[sentence.cut - 1 : at]
+        if sentence.instructs or (line_instructs and ends_line):
+            start = at
+        line_instructs = (line_instructs or (sentence.instructs and not is_heading)) and not ends_line
+    return start
+
+
+def _first_sentence(text: str, start: int, end: int) -> _Sentence | None:
+    """The first sentence or heading, unless it is the problem's own."""
+    if _OPENS_WITH_MATHEMATICS.match(text, start, end):
+        return None
+    if heading := _OPENING_HEADING.match(text, start, end):
+        return _Sentence(heading.end(), True)
+    found = _FIRST_SENTENCE.match(text, start, min(end, start + _LONGEST_SENTENCE))
+    if not found or len(found[0]) == _LONGEST_SENTENCE or (kind := kind_of(found[0])) is Kind.OWN:
+        return None
+    return _Sentence(found.end(), kind is Kind.INSTRUCTION)
+
+
+def _last_sentence(text: str, start: int, end: int) -> _Sentence | None:
+    """The last sentence or heading, unless it is the problem's own."""
+    if text.endswith(_CLOSING_TAGS, start, end):
+        return _Sentence(text.rindex("<", start, end), True)
+    closing = text[max(start, end - _CLOSING_STRETCH) : end]
+    if _BACKWARDS_TO_MATHEMATICS.match(closing[::-1]) and not PLACE_HINT.search(closing):
+        return None
+    earlier = _UP_TO_LAST_SENTENCE.match(text, max(start, end - _LONGEST_SENTENCE), end)
+    at = earlier.end() if earlier else start
+    if end - at > _LONGEST_SENTENCE:
+        return None
+    sentence = text[at:end]
+    is_heading = _HEADING.fullmatch(sentence) or (sentence == "A:" and "\n" in text[at - 1 : at])
+    kind = Kind.INSTRUCTION if is_heading else kind_of(sentence)
+    # A colon ends an opening instruction, and what follows it can be the whole problem.
+    if kind is Kind.OWN or (
+        not is_heading and any(kind_of(part) is Kind.OWN for part in _AFTER_COLON.findall(sentence))
+    ):
+        return None
+    return _Sentence(at, kind is Kind.INSTRUCTION)
+
+
+without_margins = strip_wrapper  # The leak finder's name for it, until that is replaced.

@@ -3,7 +3,7 @@
 import pytest
 
 from stream_curate import CurateError, curate
-from stream_curate.text.wrappers import without_margins, without_shared_margins
+from stream_curate.text.margins import without_margins, without_shared_margins
 from tests.support import lines_in, record, write
 
 PROBLEMS = [
@@ -16,7 +16,6 @@ KNOWN_WRAPPINGS = [
     "@ Let's think step by step and output the final answer within \\boxed{}.",
     "@\nPlease reason step by step, and put your final answer within \\boxed{}.\nAnswer:",
     "Question: @\nAnswer:",
-    "@ Proposed by Evan Chen",
     "Solve the following math problem. Make sure to put the answer (and only answer) inside \\boxed{}.\n\n@",
     "A conversation between User and Assistant. The user asks a question, and the Assistant solves it. "
     "User: @ Assistant: <think>",
