@@ -10,6 +10,7 @@ from stream_curate.rules.labels import doubts as labels
 from stream_curate.rules.labels import markup as label_markup
 from stream_curate.rules.labels import numbers as label_numbers
 from stream_curate.rules.labels.doubts import Doubt, decayed_escapes, doubtful_labels
+from stream_curate.rules.labels.repairs import repaired_answers, scorable_label
 from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.text import escapes
 from tests.shared import ROOT, SHARED, needs_shared
@@ -46,6 +47,16 @@ def judge(label, scorer=Scorer.BOXED, problem="How many are there?"):
         ("50%", r"50\%"),
         (r"-\frac{5}{3}.", r"-\frac{5}{3}"),
         ("Half of 4 is 2.\n#### 2", "2"),
+        ("#### 72", "72"),
+        ("He gets 30*45 = <<30*45=1350>>1350 dollars.\n#### 1,350", "1350"),
+        (r"So the answer is $\boxed{\frac{1}{2}}$.", r"\frac{1}{2}"),
+        (r"$\frac{4}{9}", r"\frac{4}{9}"),
+        ("$1$, $2$", "1, 2"),
+        ("rac{1}{2}", r"\frac{1}{2}"),
+        ("2\times 3", r"2\times 3"),
+        ("\u22125", "-5"),
+        ("\uff15", "5"),
+        ("5。", "5"),
     ],
 )
 def test_a_safe_repair_leaves_nothing_to_doubt(label, repaired):
@@ -60,17 +71,13 @@ def test_a_safe_repair_leaves_nothing_to_doubt(label, repaired):
         r"\(a\), \(b\)",
         r"\boxed{1}, \boxed{2}",
         r"\boxed{}",
-        r"$\frac{4}{9}",
         r"\frac{1}{2",
-        "rac{1}{2}",
-        "2\times 3",
         "{5}",
         "0110",
         "27.000",
-        "\u22125",
-        "\uff15",
-        "5。",
         "['5']",
+        r"2\boxed{3}",
+        "The triangle is isosceles and its base is twice as long as the height",
     ],
 )
 def test_a_label_with_two_readings_is_listed_but_left_alone(label):
@@ -100,7 +107,6 @@ def test_an_ordinary_label_is_not_doubted(label):
         ("2,100", "Which integers $n$ satisfy $n^2-102n+200=0$?"),
         ("3,125", "Give the point where the lines meet."),
         ("120,150", "Two coats cost 270 dollars, one 30 more than the other. How much is each?"),
-        ("1,050", "Berechne 21:20 als Dezimalzahl."),
         ("037", "Find the repetend of 1/27."),
         ("011", "Write 3 as three bits."),
         ("10.30", "When does the train arrive?"),
@@ -109,6 +115,34 @@ def test_an_ordinary_label_is_not_doubted(label):
 def test_the_problem_can_forbid_a_repair(label, problem):
     assert judge(label, problem=problem).repaired is None
     assert judge(f"${label}$", problem=problem).repaired == label
+
+
+@pytest.mark.parametrize(
+    ("label", "problem", "repaired"),
+    [
+        ("045", "Each cell holds a digit, and the sum is 999. Find the number of ways to fill the grid.", "45"),
+        ("021", "Find the sum of the last three digits of $N$.", "21"),
+        ("2,950", "Tomas sells 59 pairs for $50 each. What is his income?", "2950"),
+        ("27,720", "There are many ordered pairs. What is the smallest possible value for $n$?", "27720"),
+        ("1,350", "Find the sum of all values of $n$.", "1350"),
+        ("1,350", "一共有多少种方法？", "1350"),
+        ("So 2,950.\n#### 2,950", "What are their combined weights?", "2950"),
+    ],
+)
+def test_only_the_question_can_forbid_a_repair(label, problem, repaired):
+    assert judge(label, problem=problem).repaired == repaired
+
+
+@pytest.mark.parametrize("label", ["1,050", "$1,050$", "$0110$", "$27.000$"])
+def test_a_label_that_may_still_fail_does_not_count_as_repaired(label):
+    assert judge(label, problem="Berechne 21:20 als Dezimalzahl.").repaired is None
+
+
+@pytest.mark.parametrize("scorer", [*Scorer, None])
+def test_placeholders_and_worked_solutions_trouble_every_scorer(scorer):
+    for label in ["proof", "notfound", "N/A", "nan", "NaN", r"\text{Proof}", "见解析", "?"]:
+        assert judge(label, scorer) == Doubt(0, "unrewardable_label", label_markup.PLACEHOLDER, None)
+    assert judge("It is 1,350.\n#### 1,350", scorer).repaired == "1350"
 
 
 def test_zeros_that_the_problem_asks_for_are_no_fault():
@@ -139,13 +173,36 @@ def test_the_verdict_depends_on_the_scorer(label, scorers):
     assert judge(label, None) is None
 
 
-@pytest.mark.parametrize("scorer", Scorer)
-def test_the_sieve_loses_no_label(scorer, monkeypatch):
+def random_labels():
     parts = ["0", "1", "25", "000", ",", ".", "$", r"\$", "%", r"\%", "{", "}", r"\boxed{", r"\(", r"\)", "-", "x", "="]
     parts += [r",\!", "{,}", r"\,", "\n", "\f", "rac{", r"^\circ", " ", "\\", "\u2212", "。", "['", "']", r"\\pi"]
+    parts += ["#### ", "nan", "?", r"\text{", "it is so and "]
     draw = random.Random(0)
-    answers = strings(["".join(draw.choices(parts, k=draw.randint(0, 5))) for _ in range(5000)])
-    problems = strings(["How many?"] * len(answers))
+    answers = strings(["".join(draw.choices(parts, k=draw.randint(0, 5))).strip() for _ in range(8000)])
+    return answers, strings(["How many?"] * len(answers))
+
+
+@pytest.mark.parametrize("scorer", [*Scorer, None])
+def test_repairs_are_those_listed_and_leave_no_doubt(scorer):
+    answers, problems = random_labels()
+    listed = {doubt.position: doubt.repaired for doubt in doubtful_labels(answers, scorer, problems) if doubt.repaired}
+    repaired = repaired_answers(answers, scorer, problems)
+    assert listed
+    assert repaired.to_pylist() == [listed.get(position, label) for position, label in enumerate(answers.to_pylist())]
+    assert [
+        listed[doubt.position] for doubt in doubtful_labels(repaired, scorer, problems) if doubt.position in listed
+    ] == []
+    assert all(label == label.strip() and label not in ("''", '""') for label in listed.values())
+
+
+def test_a_benchmark_gets_a_label_that_can_score():
+    assert scorable_label(" 025\n", Scorer.BOXED, "Find $xy$.") == "25"
+    assert scorable_label("{5}", Scorer.BOXED, "") == "{5}"
+
+
+@pytest.mark.parametrize("scorer", [*Scorer, None])
+def test_the_sieve_loses_no_label(scorer, monkeypatch):
+    answers, problems = random_labels()
     sifted = doubtful_labels(answers, scorer, problems)
     monkeypatch.setattr(labels, "_suspect_labels", lambda distinct, _: enumerate(distinct.to_pylist()))
     assert sifted == doubtful_labels(answers, scorer, problems)
@@ -165,12 +222,18 @@ def test_a_decayed_command_is_found(problem):
 )
 def test_honest_white_space_is_not_flagged(problem):
     assert decayed_escapes(strings([problem])) == []
+    assert escapes.restore_escapes(problem) == problem
+
+
+def test_every_decayed_command_is_restored():
+    decayed = "If $x \ne \frac{1}{2} \times \theta$,\n\tan apple falls."
+    assert escapes.restore_escapes(decayed) == r"If $x \ne \frac{1}{2} \times \theta$," + "\n\tan apple falls."
 
 
 @pytest.mark.parametrize("piece", [7, 1 << 18])
 def test_the_sieve_loses_no_command(piece, monkeypatch):
     monkeypatch.setattr(escapes, "_SIEVE_BYTES", piece)
-    problems = strings([f"${decayed}" for decayed in escapes._DECAYED])
+    problems = strings([f"${decayed} " for decayed in escapes._DECAYED])
     assert [doubt.position for doubt in decayed_escapes(problems)] == list(range(len(problems)))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from stream_curate.model.arrays import as_numpy, kernel, matching
-from stream_curate.rules.labels.markup import markup_fault, without_markup
-from stream_curate.rules.labels.numbers import OddNumber, judge_number, odd_number
+from stream_curate.rules.labels.markup import PLACEHOLDERS, SENTENCE, marked_result, markup_fault, without_markup
+from stream_curate.rules.labels.numbers import OddNumber, odd_number, respell_number
 from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.text.escapes import DECAY_DETAILS, decayed_command, rows_with_suspect_controls
 
@@ -27,6 +27,8 @@ _SUSPECT = "|".join(
         r"[\x00-\x1f#]|(^|[^\\])[$%]|\\[\[\]()]|\\boxed|\\fbox|\.$|^(rac|ext)?\{",
         r"""[\x{2212}\x{ff0d}-\x{ff19}\x{3002}]|^\[['"]|\\\\[dtfsp]""",
         r"^-?(\\\$)?(0\d|\d+\.\d*0($|[\\^ ])|\d{1,3}(,|,\\! ?|\{,\}|\\,)\d\d\d)",
+        rf"^\$?(\\text\{{ ?)?({PLACEHOLDERS})\.?\}}?$",
+        SENTENCE,
     ]
 )
 _GSM8K_SUSPECT = r"\D|^0\d|^$"
@@ -40,6 +42,7 @@ class Doubt:
     kind: str
     detail: str
     repaired: str | None
+    may_match: bool = False  # Under another reading, such as a list for `15,450`, the label is right as it stands.
 
 
 def doubtful_labels(answers: pa.StringArray, scorer: Scorer | None, problems: pa.StringArray) -> list[Doubt]:
@@ -47,7 +50,7 @@ def doubtful_labels(answers: pa.StringArray, scorer: Scorer | None, problems: pa
 
     The problems say whether `049` is a digit string, `15,450` a list, or `14.0` the precision that was asked for.
     """
-    if scorer is None or not len(answers):
+    if not len(answers):
         return []
     encoded = kernel("dictionary_encode", answers)
     readings = {}
@@ -67,10 +70,11 @@ def doubtful_labels(answers: pa.StringArray, scorer: Scorer | None, problems: pa
         reading = readings[code]
         detail, repaired = reading.fault, reading.bare
         if reading.number:
-            number_fault, rewritten = judge_number(reading.number, problems[position].as_py().lower())
-            detail, repaired = detail or number_fault, rewritten
+            number = respell_number(reading.number, None if reading.is_quantity else problems[position].as_py())
+            detail, repaired = detail or number.fault, number.text or reading.label
         if detail:
-            doubts.append(Doubt(position, UNREWARDABLE_LABEL, detail, None if repaired == reading.label else repaired))
+            repair = None if repaired == reading.label else repaired
+            doubts.append(Doubt(position, UNREWARDABLE_LABEL, detail, repair, not (repair or reading.fault)))
     return doubts
 
 
@@ -93,9 +97,10 @@ class _Reading:
     fault: str | None
     bare: str  # Without the markup, if that cures the fault; otherwise the label.
     number: OddNumber | None
+    is_quantity: bool = False  # Whatever the problem says, the label is one number.
 
 
-def _suspect_labels(labels: pa.StringArray, scorer: Scorer) -> Iterator[tuple[int, str]]:
+def _suspect_labels(labels: pa.StringArray, scorer: Scorer | None) -> Iterator[tuple[int, str]]:
     suspect = matching(labels, _GSM8K_SUSPECT if scorer is Scorer.GSM8K else _SUSPECT)
     texts = as_numpy(labels)
     text, offsets = texts.data, texts.offsets
@@ -110,12 +115,16 @@ def _suspect_labels(labels: pa.StringArray, scorer: Scorer) -> Iterator[tuple[in
         yield position, str(view[start:end], "utf-8")
 
 
-def _read(label: str, scorer: Scorer) -> _Reading:
+def _read(label: str, scorer: Scorer | None) -> _Reading:
     fault = markup_fault(label, scorer)
-    bare = without_markup(label)
-    if markup_fault(bare, scorer):
+    bare = without_markup(label).strip()
+    if not bare.strip("'\"") or markup_fault(bare, scorer):
         return _Reading(label, fault, label, None)
-    return _Reading(label, fault, bare if fault else label, odd_number(bare, scorer))
+    # A label that is rewritten anyway takes its plainest form, which its copies are most likely to have too.
+    judged_by = Scorer.BOXED if fault else scorer
+    number = odd_number(bare, judged_by) if judged_by else None
+    is_quantity = scorer is Scorer.GSM8K or marked_result(label) is not None
+    return _Reading(label, fault, bare if fault else label, number, is_quantity)
 
 
 _read_short = lru_cache(maxsize=4096)(_read)

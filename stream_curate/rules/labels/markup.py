@@ -1,10 +1,12 @@
 """Markup in a label that a scorer trips over, and how to take it off."""
 
 import re
+from itertools import islice
 
 from stream_curate.rules.labels.numbers import is_plain_number
 from stream_curate.rules.labels.scorers import Scorer
-from stream_curate.text.escapes import decayed_command
+from stream_curate.text.boxes import boxes_in
+from stream_curate.text.escapes import decayed_command, restore_escapes
 
 BOX = "the label is itself in a box"
 DELIMITERS = "the label holds math delimiters"
@@ -19,6 +21,15 @@ NOT_A_NUMBER = "the label is not a plain number"
 LOOKALIKE = "the label holds a Unicode minus sign, digit or full stop in place of the ASCII one"
 PRINTED_LIST = "the label is a list printed as text"
 DOUBLED_BACKSLASH = "the label holds a command with a doubled backslash"
+PLACEHOLDER = "the label is a placeholder, not an answer"
+PROSE = "the label is a sentence, which no response repeats word for word"
+
+# These two are also in RE2's syntax. "None" and "undefined" are left out, because they answer some problems.
+PLACEHOLDERS = (
+    r"(?i:proof|proved|proven|q\.?e\.?d|not ?found|n/a|#n/a|nan|<na>|null|todo|tbd|no answer|see (?:the )?solution)"
+    r"|\?+|-+|略|证明略?|(?:证明|答案|详)?见(?:解析|解答|详解)"
+)
+SENTENCE = r"(?:[a-zA-Z]{2,20}[,.]? (?:a )?){7}[a-z]{2}"
 
 _ANSWER_LINE_ROOM = 300 - len("Answer: ")  # The scorer reads only the end of a response.
 
@@ -33,18 +44,30 @@ _BARE_BRACES = re.compile(r"\{[^{}]*\}")
 _PRICE = re.compile(r"-?\$\d[\d,]*(\.\d+)?")
 _PERCENTAGE = re.compile(r"-?\d+(\.\d+)? ?%")
 # After a word it may end an abbreviation, and after `\right` it is a delimiter.
-_FULL_STOP = re.compile(r"([\d})\]$]|\\circ|\\pi|[ =+-][a-z])\.\Z")
-_FINAL_NUMBER = re.compile(r"\n#### (-?\d[\d,]*(\.\d+)?)\Z")
-_HEADLESS_COMMAND = re.compile(r"(rac|ext)\{")  # Trimming took the form feed or the tab.
+_FULL_STOP = re.compile(r"([\d})\]$] ?|\\circ|\\pi|[ =+-][a-z])\.\Z")
+_PLACEHOLDER = re.compile(rf"\$?(?:\\text\{{ ?)?(?:{PLACEHOLDERS})\.?\}}?\$?")
+_SENTENCE = re.compile(SENTENCE)
+_FINAL_MARK = re.compile(r"(?:\A|\s)#### ?([^\s#][^\n#]{0,200})\Z")
+_CONCLUSION = re.compile(r"[a-zA-Z]{2} [a-zA-Z]{2}[^\n]{0,40}\s{0,3}\Z")  # Words lead up to a box in a solution.
+_LIST_OF_FORMULAS = re.compile(r"\$[^$]+\$(?:, ?\$[^$]+\$)+")
+_HEADLESS_COMMANDS = {"rac{": "\\f", "ext{": "\\t"}  # Trimming took the form feed or the tab.
 _LOOKALIKE = re.compile(r"[\u2212\uff0d\uff10-\uff19]|[\u3002\uff0e]\Z")
+_ASCII = str.maketrans("−－０１２３４５６７８９。．", "--0123456789..")
 _PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""")
 _DOUBLED_BACKSLASH = re.compile(r"(?<!\\)\\\\(?:[dt]?frac|sqrt|pi|text)")
 
 
-def markup_fault(label: str, scorer: Scorer) -> str | None:
-    if _FINAL_NUMBER.search(label):
+def markup_fault(label: str, scorer: Scorer | None) -> str | None:
+    """Say what keeps a correct response from matching the label. With no scorer, only what would trouble any."""
+    if _PLACEHOLDER.fullmatch(label):
+        return PLACEHOLDER
+    if marked_result(label):
         return WORKED_SOLUTION
-    if _HEADLESS_COMMAND.match(label) or decayed_command(label):
+    if scorer is None:
+        return None
+    if _SENTENCE.search(label):
+        return PROSE
+    if label[:4] in _HEADLESS_COMMANDS or decayed_command(label):
         return DECAYED
     if label.count("{") != label.count("}") and (scorer is not Scorer.ANSWER_LINE or not _balanced(label)):
         return UNBALANCED
@@ -106,13 +129,25 @@ def _balanced(text: str) -> bool:
     return depth == 0
 
 
+def marked_result(label: str) -> str | None:
+    """Return what follows `####` at the end of a worked solution."""
+    final = _FINAL_MARK.search(label) if "####" in label else None
+    return final[1].strip() if final else None
+
+
 def without_markup(label: str) -> str:
-    """Take off what surrounds the whole answer, and nothing from within it."""
-    if final := _FINAL_NUMBER.search(label):
-        return final[1]
+    """Take off what surrounds the whole answer, and mend characters that have only one reading."""
+    label = restore_escapes(_HEADLESS_COMMANDS.get(label[:4], "") + label)
+    label = marked_result(label) or _boxed_result(label) or label
+    if _LOOKALIKE.search(label):
+        label = label.translate(_ASCII)
+    if _DOUBLED_BACKSLASH.search(label) and "\\" not in label.replace("\\\\", ""):
+        label = label.replace("\\\\", "\\")
+    if _LIST_OF_FORMULAS.fullmatch(label) and "\\$" not in label:
+        label = label.replace("$", "")
     for _ in range(4):  # `$\boxed{27}$.` has three layers; a limit keeps a pathological label cheap.
         if _FULL_STOP.search(label):
-            label = label[:-1]
+            label = label[:-1].rstrip()
         wrapper = _WRAPPER.fullmatch(label)
         inner = "".join(wrapper.groups("")).strip() if wrapper else ""
         # In `\(a\) or \(b\)` the first and last marks are no pair.
@@ -122,7 +157,18 @@ def without_markup(label: str) -> str:
     # verl's scorers ignore these signs once they are escaped, so the unit can stay.
     if _PRICE.fullmatch(label):
         return label.replace("$", "\\$")
+    if label.count("$") == 1 and len(label) > 1 and not label.endswith("\\$"):
+        label = label.strip("$ ")  # Its partner was lost when the label was cut out of a solution.
     return label.replace("%", "\\%") if _PERCENTAGE.fullmatch(label) else label
+
+
+def _boxed_result(label: str) -> str | None:
+    """Return what is in the box of a worked solution. With two boxes, either could be the answer."""
+    boxes = list(islice(boxes_in(label), 2))
+    if len(boxes) != 1:
+        return None
+    start = label.index("\\boxed")
+    return boxes[0] if _SENTENCE.search(label) or _CONCLUSION.search(label, max(0, start - 50), start) else None
 
 
 def _closes_first(text: str) -> bool:

@@ -1,0 +1,22 @@
+"""Labels rewritten so that a correct response scores. A repair depends on its own row alone."""
+
+import numpy as np
+import pyarrow as pa
+
+from stream_curate.model.arrays import replaced, strings_of
+from stream_curate.rules.labels.doubts import doubtful_labels
+from stream_curate.rules.labels.scorers import Scorer
+
+
+def repaired_answers(answers: pa.StringArray, scorer: Scorer | None, problems: pa.StringArray) -> pa.StringArray:
+    """Apply to trimmed answers every repair that `doubtful_labels` offers. With none, return `answers` itself."""
+    doubts = doubtful_labels(answers, scorer, problems)
+    repairs = {doubt.position: doubt.repaired.encode() for doubt in doubts if doubt.repaired}
+    return replaced(answers, np.array(list(repairs)), strings_of(list(repairs.values()))) if repairs else answers
+
+
+def scorable_label(answer: str, scorer: Scorer | None, problem: str) -> str:
+    """Return one answer trimmed and, if that is safe, repaired."""
+    answers, problems = strings_of([answer.strip().encode()]), strings_of([problem.encode(errors="replace")])
+    label: str = repaired_answers(answers, scorer, problems)[0].as_py()
+    return label
