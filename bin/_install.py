@@ -1,10 +1,12 @@
 """Make a private environment with the pinned dependencies, and those of one group in pyproject.toml."""
 
 import fcntl
+import signal
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from venv import create as create_venv
 
 
 def install(name: str) -> None:
@@ -25,7 +27,7 @@ def install(name: str) -> None:
         if not python.exists():  # The Python that it was made from is gone.
             for link in venv.glob("bin/python*"):
                 link.unlink()
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        create_venv(venv, symlinks=True, with_pip=True)
         pip = [str(python), "-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]
         subprocess.run([*pip, "install", "--constraint", pins.name, *packages], check=True, cwd=root)
         subprocess.run([python, "-m", "compileall", "-q", root / "stream_curate"], check=True)  # As pip would.
@@ -33,6 +35,7 @@ def install(name: str) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
     try:
         install(sys.argv[1])
     except (OSError, subprocess.CalledProcessError) as error:

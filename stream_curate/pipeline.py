@@ -7,12 +7,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
-from stream_curate.passes.first_pass import build_index, scan_pieces, sort_blocklist
+from stream_curate.model.manifest import BlocklistCounts, CountsDict, EvalCounts, Manifest
+from stream_curate.passes.blocklists import sort_blocklist
+from stream_curate.passes.first_pass import build_index, scan_pieces
 from stream_curate.passes.second_pass import bytes_expected, bytes_staged, write_files
 from stream_curate.passes.session import pieces_of, prepare, workers_for
+from stream_curate.passes.validation import hold_out
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.fields import Fields
+from stream_curate.read.intake import Intake, IntakeReview
+from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import find_lists, find_sources, total_size
 from stream_curate.recipe import Paths, Recipe, StrPath, listed
 from stream_curate.recipe_file import make_recipe
@@ -21,11 +28,11 @@ from stream_curate.runtime.disk import write_sealed
 from stream_curate.runtime.progress import Progress
 from stream_curate.runtime.remote import remote_workers
 from stream_curate.write.card import render_card
-from stream_curate.write.folder import CARD, REPORT, Manifest
+from stream_curate.write.folder import CARD, REPORT
+from stream_curate.write.layouts import layout_for
 from stream_curate.write.manifest import describe, encode, list_files
 from stream_curate.write.publish import open_output
 from stream_curate.write.report import render_report
-from stream_curate.write.tally import Counts
 
 
 def curate(
@@ -35,7 +42,7 @@ def curate(
     recipe: StrPath | None = None,
     executor: Executor | None = None,
     **options: Any,
-) -> Counts:
+) -> CountsDict:
     """Do what `stream-curate build` does, and return the counts.
 
     `inputs` is a path or several: files, folders, or "-" for stdin. `options` are the command's, with underscores:
@@ -45,9 +52,9 @@ def curate(
     """
     prefer_system_pool()
     manifest = build(make_recipe(listed(inputs), recipe, options), output, Progress(), executor)
-    for warning in manifest["warnings"]:
+    for warning in manifest.warnings:
         warnings.warn(warning, CurateWarning, stacklevel=2)
-    counts: Counts = manifest["counts"]
+    counts: CountsDict = msgspec.to_builtins(manifest.counts)
     return counts
 
 
@@ -56,6 +63,7 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         raise UsageError('name at least one input ("-" is stdin), and the output folder.')
     if executor and recipe.cluster:
         raise UsageError("give a cluster or an executor, not both.")
+    layout_for(recipe.trainer, recipe.prompting)
     with system_errors_explained(), ExitStack() as stack:
         # Whatever can be refused is refused before an input is opened: a pipe cannot be read twice.
         folder, fields = Path(os.path.realpath(folder)), Fields.of(recipe)
@@ -72,17 +80,37 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         with progress.phase("Reading", lambda: cutter.bytes_read, total_size(sources)):
             pieces = pieces_of(sources, cutter, job.budget.workers, remote)
             tasks, all_pieces = stack.enter_context(workers_for(job, pieces, remote, insist=bool(recipe.workers)))
-            records = scan_pieces(tasks, job, all_pieces, cutter.retire)
+            review = IntakeReview()
+
+            def done_with(piece: Piece, intake: Intake) -> None:
+                cutter.retire(piece)
+                review.add(piece.name, fields, intake)
+
+            scanned = scan_pieces(tasks, job, all_pieces, done_with)
+            read_warnings, notes = review.finish()
         with progress.phase("Indexing", tasks.counter(), None, unit="steps"):
-            corpus = build_index(tasks, job, records, sources, blocklists, not recipe.keep_blocklisted_copies)
+            corpus = build_index(tasks, job, scanned, sources, blocklists)
+            if recipe.validation:
+                corpus = hold_out(tasks, job, corpus)
 
         # Pass two: merge in id order, apply the verdicts, and write.
         with progress.phase("Writing", lambda: bytes_staged(output.staging), bytes_expected(job, corpus)):
-            files, tally = write_files(tasks, job, corpus, output.staging, recipe)
+            files, tally = write_files(tasks, job, corpus, output.staging)
 
-        manifest = describe(recipe, sources, blocklists, job.screening, tally, files, cutter.warnings)
+        manifest = describe(
+            recipe,
+            sources,
+            [BlocklistCounts(each.name, each.ids, each.blocked) for each in blocklists],
+            [EvalCounts(name, count, tally.leaks[name]) for name, count in job.screening.eval_problems.items()],
+            [],
+            corpus.kept_fields,
+            tally,
+            files,
+            notes,
+            [*filter(None, (each.warning() for each in blocklists)), *cutter.warnings, *read_warnings],
+        )
         files[REPORT] = write_sealed(output.staging / REPORT, render_report(manifest, tally, corpus.notable).encode())
         files[CARD] = write_sealed(output.staging / CARD, render_card(manifest).encode())
-        manifest["files"] = list_files(files)
+        manifest.files = list_files(files)
         output.commit(files, encode(manifest))
         return manifest

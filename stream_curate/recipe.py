@@ -60,7 +60,7 @@ _FIELD = "a name, a.path, joined+fields, or several,in,turn"
 class Reading:
     """The options that each input can have for itself."""
 
-    id_field: str = _option("id", READING, "where the id is: a name, a.path, or several,in,turn", "F")
+    id_field: str = _option("id", READING, "where the id is: a name, a.path, several,in,turn, or # for its number", "F")
     problem_field: str = _option("problem", READING, f"where the problem is: {_FIELD}", "F")
     answer_field: str = _option("answer", READING, "where the answer is", "F")
     solution_field: str = _option("solution", READING, "where the solution is", "F")
@@ -117,7 +117,7 @@ class Recipe(Reading):
     drop_unfit: bool = _option(False, FITNESS, "reject multiple choice, yes/no questions, proofs and the like")
     repair_answers: bool = _option(False, FITNESS, "mend labels that could never be rewarded, where that is safe")
     keep_unfit: Texts = _option((), FITNESS, "exempt a kind, such as multiple_choice", "KIND", repeats=True)
-    tokenizer: StrPath | None = _option(None, FITNESS, "a model on the Hugging Face hub, or its folder", "NAME")
+    tokenizer: StrPath | None = _option(None, FITNESS, "a hub model, NAME@REVISION, or its folder", "NAME")
     max_prompt_tokens: int | None = _option(None, FITNESS, "reject longer prompts, as verl counts", "N", types=(int,))
 
     overwrite: bool = _option(False, ROWS, "replace an earlier result in DIR")

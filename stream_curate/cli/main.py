@@ -118,8 +118,8 @@ def _build(arguments: argparse.Namespace) -> int:
     )
     if not quiet:
         say(summary(manifest, output))
-    for warning in manifest["warnings"][:_MOST_WARNINGS]:
+    for warning in manifest.warnings[:_MOST_WARNINGS]:
         warn(warning)
-    if len(manifest["warnings"]) > _MOST_WARNINGS:
-        warn(f"the manifest has all {len(manifest['warnings']):,} warnings.")
+    if len(manifest.warnings) > _MOST_WARNINGS:
+        warn(f"the manifest has all {len(manifest.warnings):,} warnings.")
     return 0

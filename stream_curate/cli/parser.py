@@ -7,7 +7,7 @@ from stream_curate.recipe import FITNESS, READING, RESOURCES, ROWS, SAFETY, Flag
 from stream_curate.units import printable
 from stream_curate.version import __version__
 
-COMMANDS = ("build", "verify", "explain", "audit")
+COMMANDS = ("build", "inspect", "verify", "explain", "audit")
 
 _BUILD_EPILOG = """\
 examples:
@@ -15,6 +15,7 @@ examples:
   zstdcat dump.jsonl.zst | stream-curate --problem-field question --number-records -o out
 
 other commands, each with its own --help:
+  stream-curate inspect INPUT...  print a recipe that reads these inputs
   stream-curate verify DIR        check a result
   stream-curate explain DIR ID    say what became of a record
   stream-curate audit FILE...     check anyone's verl files"""
@@ -37,7 +38,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:
-    return {"build": _build, "verify": _verify, "explain": _explain, "audit": _audit}[command]()
+    return {"build": _build, "inspect": _inspect, "verify": _verify, "explain": _explain, "audit": _audit}[command]()
 
 
 def _build() -> argparse.ArgumentParser:
@@ -72,6 +73,15 @@ def _settings(flag: Flag, default: object) -> dict[str, Any]:
     if flag.value:
         settings |= {"action": "append" if flag.repeats else "store", "metavar": flag.value, "type": flag.types[0]}
     return settings
+
+
+def _inspect() -> argparse.ArgumentParser:
+    description = "Work out where each input has its problems and labels, and print a recipe that reads them."
+    example = "stream-curate inspect raw/* > recipe.toml && stream-curate --recipe recipe.toml --thorough -o out"
+    parser = _Parser("inspect", "INPUT... [options]", description, f"example:\n  {example}")
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, a folder or hf://datasets/OWNER/NAME")
+    parser.add_argument("--encoding", default=None, **_settings(flags_of(Recipe)["encoding"], None))
+    return parser
 
 
 def _review(command: str, usage: str, description: str, example: str) -> argparse.ArgumentParser:

@@ -18,8 +18,12 @@ def kernel(name: str, *arguments: Any, options: _compute.FunctionOptions | None 
     return _compute.call_function(name, list(arguments), options)
 
 
+def cast(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    return kernel("cast", array, options=_compute.CastOptions(kind))
+
+
 def as_text(array: pa.Array) -> pa.StringArray:
-    return kernel("cast", array, options=_compute.CastOptions(pa.string()))
+    return cast(array, pa.string())
 
 
 def substituted(array: pa.StringArray, old: str, new: str) -> pa.StringArray:
@@ -88,7 +92,26 @@ def data_of(array: pa.StringArray) -> NDArray[np.uint8]:
 
 
 def nulls_in(array: pa.Array) -> list[int]:
-    return np.flatnonzero(~_bits(array, 0)).tolist() if array.null_count else []
+    return np.flatnonzero(~valid_in(array)).tolist()
+
+
+def valid_in(array: pa.Array) -> NDArray[np.bool_]:
+    return _bits(array, 0) if array.null_count else np.ones(len(array), np.bool_)
+
+
+def with_nulls(array: pa.StringArray, valid: NDArray[np.bool_]) -> pa.StringArray:
+    bitmap = pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.string(), len(array), [bitmap, pa.py_buffer(offsets_of(array)), array.buffers()[2]])
+
+
+def without_nulls(array: pa.StringArray) -> pa.StringArray:
+    """The empty string in place of each null."""
+    return kernel("coalesce", array, constant(b"")) if array.null_count else array
+
+
+def spread(values: pa.StringArray, wanted: NDArray[np.bool_]) -> pa.StringArray:
+    """`values` at the wanted rows and empty strings between, without a copy."""
+    return strings(offsets_of(values)[np.append(0, wanted.cumsum())], values.buffers()[2] or b"")
 
 
 def take(array: pa.Array, positions: NDArray[Any]) -> pa.Array:

@@ -22,6 +22,7 @@ from stream_curate.model.vectors import Strings
 Keys = NDArray[np.bytes_]
 
 _INTEGER = (1).to_bytes(8)
+FIRST_INTEGER, FIRST_TEXT = _INTEGER, b"\x01"  # No key of that kind is smaller.
 _BIAS = 2**63
 _DIGITS = re.compile(r"-?[0-9]+").fullmatch
 _RAISED = bytes((byte + 1) % 256 for byte in range(256))

@@ -1,8 +1,7 @@
-"""Why a record is rejected, and the checks that need nothing but the record."""
+"""What makes a record malformed, and the limits on one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,34 +10,6 @@ MAX_DEPTH = 200
 MAX_ID_LENGTH = 256
 NOT_JSON = "not valid JSON"  # How the detail of a syntax error starts.
 INVALID_ANSWERS = frozenset((b"", b"''", b'""'))
-
-
-class Reason(IntEnum):
-    """The rules, by precedence: a record gets the first that applies."""
-
-    KEPT = 0
-    MALFORMED = 1
-    BLOCKLISTED = 2
-    INVALID_ANSWER = 3
-    DUPLICATE = 4
-    CONFLICTING_ANSWER = 5
-    CONTAMINATED = 6
-    TOO_LONG = 7
-
-    @property
-    def label(self) -> str:
-        return self.name.lower()
-
-
-MEANINGS = {
-    Reason.MALFORMED: "it is not a JSON object with a usable id, problem, answer and solution",
-    Reason.BLOCKLISTED: "its id is on a blocklist",
-    Reason.INVALID_ANSWER: "its answer is empty, or only a pair of quotes",
-    Reason.DUPLICATE: "a record with the same problem and answer comes before it",
-    Reason.CONFLICTING_ANSWER: "the copies of its problem do not all have the same answer",
-    Reason.CONTAMINATED: "its problem is that of a blocklisted record or an evaluation problem",
-    Reason.TOO_LONG: "its prompt has more tokens than --max-prompt-tokens allows",
-}
 
 
 class MalformedError(Exception):

@@ -44,3 +44,21 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    def take(self, at: NDArray[np.intp]) -> "Records":
+        """The records at some ascending positions."""
+        from stream_curate.model.arrays import as_arrow, as_numpy, take  # Only workers come here, and need pyarrow.
+
+        def some(texts: Strings) -> Strings:
+            return as_numpy(take(as_arrow(texts), at))
+
+        return Records(
+            self.keys[at],
+            self.widths[at],
+            some(self.problems),
+            some(self.answers),
+            some(self.solutions),
+            {new: self.faults[old] for new, old in enumerate(at.tolist()) if old in self.faults},
+            {name: Extra(extra.kinds[at], some(extra.texts)) for name, extra in self.extras.items()},
+            None if self.unwanted is None else self.unwanted[at],
+        )

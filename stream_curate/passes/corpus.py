@@ -1,52 +1,72 @@
 """What pass one leaves in scratch, and reading it back in id order with every verdict applied."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_curate.passes.rank import rank_keys
-from stream_curate.passes.resolve import Group
+from stream_curate.model.manifest import ColumnType
+from stream_curate.passes.stored import ranks_and_codes, verdict_keys
+from stream_curate.rules.table import KEPT
 from stream_curate.runtime.budget import Budget
 from stream_curate.sort.merge import Follower, Origins, Span, merge, merged_from
 from stream_curate.sort.runs import Rows, Run
+from stream_curate.write.tally import Group
 
 
 @dataclass(frozen=True)
 class Window:
-    rows: Rows  # With their final reasons.
+    rows: Rows  # With their final codes.
     origins: Origins
-    own_reasons: NDArray[np.uint16]  # As the scan found them, before any comparison with other records.
-    causes: Rows  # For each row, the `id` and `width` of the record that caused its verdict.
+    own_codes: NDArray[np.uint16]  # As the scan found them, before any comparison with other records.
+    causes: Rows  # Where the two codes differ: the `id`, `width` and `source` of the record that caused that.
+    held_out: NDArray[np.bool_]  # The kept rows that go to the validation split.
 
     def __getitem__(self, part: slice) -> "Window":
-        return Window(self.rows[part], self.origins[part], self.own_reasons[part], self.causes[part])
+        return Window(*(column[part] for column in vars(self).values()))
+
+    def split(self, validation: bool = False) -> NDArray[np.bool_]:
+        """The rows of the training split, or of the validation split."""
+        return self.held_out if validation else (self.rows["code"] == KEPT) & ~self.held_out
 
 
 @dataclass(frozen=True)
 class Corpus:
     records: list[Run]
     verdicts: list[Run]
-    names: Run  # The inputs' names, in input order. There can be too many to send with every task.
+    names: Run  # Each input's name and label, in input order. There can be too many to send with every task.
     notable: list[Group]
+    kept_fields: dict[str, ColumnType] = field(default_factory=dict)
+    held_out_up_to: bytes | None = None  # The kept rows with a problem's hash up to this one are for validation.
 
     def windows(self, span: Span, budget: Budget) -> Iterator[Window]:
         rank = span.rank
-        verdicts = Follower(merged_from(self.verdicts, rank.to_bytes(8), budget.key_bytes // 4))
+        verdicts = Follower(merged_from(self.verdicts, verdict_keys([rank], 0).tobytes(), budget.key_bytes // 4))
         for rows, origins in merge(self.records, span, budget.key_bytes):
-            own_reasons = rows["reason"].copy()
-            causes = np.zeros(len(rows), [("id", rows.dtype["key"]), ("width", "i2")])
-            for found in verdicts.between(*rank_keys(np.array([rank, rank + len(rows) - 1]))):
-                positions = found["key"].view(">i8") - rank
-                causes["id"][positions], causes["width"][positions] = found["id"], found["width"]
-                rows["reason"][positions] = found["reason"]
+            codes = rows["code"]
+            own_codes = codes.copy()
+            causes = np.zeros(len(rows), [("id", rows.dtype["key"]), ("width", "i2"), ("source", "u4")])
+            for found in verdicts.between(*verdict_keys([rank, rank + len(rows) - 1], [0, KEPT])):
+                ranks, new_codes = ranks_and_codes(found)
+                stands = np.flatnonzero((np.diff(ranks, prepend=-1) > 0) & (new_codes < codes[ranks - rank]))
+                positions = ranks[stands] - rank
+                codes[positions] = new_codes[stands]
+                for name in ("id", "width", "source"):
+                    causes[name][positions] = found[name][stands]
             rank += len(rows)
-            yield Window(rows, origins, own_reasons, causes)
+            held_out = np.zeros(len(rows), np.bool_)
+            if self.held_out_up_to is not None:
+                held_out = (codes == KEPT) & (rows["problem"] <= self.held_out_up_to)
+            yield Window(rows, origins, own_codes, causes, held_out)
 
     def name_of(self, source: int) -> str:
-        return _name_at(self.names, source)
+        return _text_at(self.names, source, "key")
+
+    def label_of(self, source: int) -> str:
+        """What `--keep-source` writes."""
+        return _text_at(self.names, source, "label")
 
     @property
     def runs(self) -> list[Run]:
@@ -54,5 +74,5 @@ class Corpus:
 
 
 @lru_cache(maxsize=4096)
-def _name_at(names: Run, source: int) -> str:
-    return names.key_at(source).decode()
+def _text_at(names: Run, source: int, column: str) -> str:
+    return bytes(names.read(source, 1)[column][0]).decode()

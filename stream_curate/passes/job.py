@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from stream_curate.model.presets import Preset
 from stream_curate.passes.screening import Screening
 from stream_curate.read.fields import Fields
+from stream_curate.recipe import Recipe
 from stream_curate.runtime.budget import Budget
 
 
@@ -14,5 +14,9 @@ class Job:
     scratch: Path
     budget: Budget
     fields: Fields
-    style: Preset
     screening: Screening
+    kept_names: tuple[str, ...] = ()  # Of the fields that `--keep-field` carries, over all the inputs.
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.screening.setting.recipe

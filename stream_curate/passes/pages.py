@@ -15,7 +15,7 @@ from sqlitedict import SqliteDict
 
 from stream_curate.errors import DamagedScratchError
 from stream_curate.runtime.disk import fresh_path
-from stream_curate.sort.runs import Layout, Rows
+from stream_curate.sort.runs import Rows, RowType
 
 logging.getLogger("sqlitedict").setLevel(logging.CRITICAL)  # It logs each error with a traceback, then raises it.
 
@@ -26,7 +26,7 @@ class Pages:
     def __init__(self, scratch: Path) -> None:
         self._path = fresh_path(scratch, "index")
         self._pages = 0
-        self._layout: Layout | None = None
+        self._row_type: RowType | None = None
         with self._errors_explained():
             # Raw bytes, as pickles are unsafe. With a journal or without autocommit, a full disk makes it hang.
             self._store = SqliteDict(
@@ -35,7 +35,7 @@ class Pages:
 
     def append(self, rows: Rows) -> None:
         if len(rows):
-            data, self._layout = rows.tobytes(), rows.dtype
+            data, self._row_type = rows.tobytes(), rows.dtype
             with self._errors_explained():
                 self._store[str(self._pages)] = crc32(data).to_bytes(4) + data
             self._pages += 1
@@ -46,7 +46,7 @@ class Pages:
                 page = self._store.get(str(number), b"?")
             if crc32(page[4:]).to_bytes(4) != page[:4]:
                 raise DamagedScratchError(self._path)
-            yield np.frombuffer(page, self._layout, offset=4)
+            yield np.frombuffer(page, self._row_type, offset=4)
 
     def __enter__(self) -> Self:
         return self

@@ -1,4 +1,4 @@
-"""Pass one, last step: index one range of problem hashes, then judge the copies by it (rules 4, 5 and half of 6).
+"""Pass one, last step: index one range of problem hashes, then give the copies their verdicts by it.
 
 The index holds one row for each problem that occurs more than once, however often: its smallest id, whether its
 answers agree, and a blocklisted copy if it has one.
@@ -9,25 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stream_curate.model.reasons import Reason
 from stream_curate.passes.job import Job
 from stream_curate.passes.pages import Pages
-from stream_curate.passes.rank import verdict_rows
+from stream_curate.passes.stored import verdict_rows
+from stream_curate.rules.table import CONFLICTING_ANSWER, CONTAMINATED, DUPLICATE, KEPT
 from stream_curate.sort.merge import Follower, Span, merge, merged_from
 from stream_curate.sort.runs import Rows, Run, RunWriter, Sorter, joined, starts_group, table, widest
-
-NOTABLE = 10
+from stream_curate.write.tally import NOTABLE, Group, most_notable
 
 _NOBODY = np.iinfo(np.int64).max
-
-
-@dataclass(frozen=True, order=True)
-class Group:
-    """The copies of one problem."""
-
-    copies: int
-    problem: bytes  # Its hash.
-    conflicting: bool
 
 
 @dataclass(frozen=True)
@@ -36,25 +26,19 @@ class Resolved:
     notable: list[Group]
 
 
-def most_notable(groups: Sequence[Group]) -> list[Group]:
-    """The most repeated problems whose answers agree, and the most repeated whose answers do not."""
-    ranked = sorted(groups, reverse=True)
-    return [group for kind in (False, True) for group in [g for g in ranked if g.conflicting == kind][:NOTABLE]]
-
-
 def resolve(job: Job, entries: Sequence[Run], span: Span) -> Resolved:
     budget = job.budget
     verdicts = Sorter(job.scratch, budget.run_bytes)
     notable: list[Group] = []
     with Pages(job.scratch) as index:
-        with RunWriter(job.scratch, widest(run.layout for run in entries)) as copies:
+        with RunWriter(job.scratch, widest(run.row_type for run in entries)) as copies:
             for page in _folded(_repeated(merge(entries, span, budget.key_bytes), copies)):
                 index.append(page)
                 notable = most_notable([*notable, *_largest(page)])
         problems = Follower(iter(index))
         for rows in merged_from([copies.run()], b"", budget.key_bytes):
             for positions, known in problems.find(np.ascontiguousarray(rows["key"])):
-                verdicts.add(_judge(rows.take(positions), known))
+                verdicts.add(_verdicts(rows.take(positions), known))
     copies.run().check()
     copies.run().remove()
     return Resolved(verdicts.finish(), notable)
@@ -84,9 +68,11 @@ def _folded(windows: Iterator[Rows]) -> Iterator[Rows]:
             rank=np.where(blocked, _NOBODY, rows["rank"]),
             id=rows["id"],
             width=rows["width"],
+            source=rows["source"],
             blocked_rank=np.where(blocked, rows["rank"], _NOBODY),
             blocked_id=rows["id"],
             blocked_width=rows["width"],
+            blocked_source=rows["source"],
         )
         page = _fold(joined([*held, singly]))
         held = [page[-1:]]
@@ -102,7 +88,7 @@ def _fold(rows: Rows) -> Rows:
     for kind in ("", "blocked_"):  # Copies come by rank, so the first of a kind is its smallest.
         first = np.minimum.reduceat(np.where(rows[f"{kind}rank"] == _NOBODY, len(rows), np.arange(len(rows))), starts)
         first = np.where(first == len(rows), starts, first)
-        for name in (f"{kind}rank", f"{kind}id", f"{kind}width"):
+        for name in (f"{kind}rank", f"{kind}id", f"{kind}width", f"{kind}source"):
             page[name] = rows[name][first]
     return page
 
@@ -115,16 +101,17 @@ def _largest(page: Rows) -> Iterator[Group]:
             yield Group(int(page["copies"][at]), bytes(page["key"][at]), kind)
 
 
-def _judge(copies: Rows, problems: Rows) -> Rows:
+def _verdicts(copies: Rows, problems: Rows) -> Rows:
     """`problems` holds the index's row for each copy."""
-    rules = {
-        Reason.KEPT: copies["blocked"],  # Rule 2 has judged these.
-        Reason.CONFLICTING_ANSWER: problems["lowest"] != problems["highest"],
-        Reason.DUPLICATE: copies["rank"] != problems["rank"],
-        Reason.CONTAMINATED: problems["blocked_rank"] != _NOBODY,
+    breaks = {
+        CONFLICTING_ANSWER: problems["lowest"] != problems["highest"],
+        DUPLICATE: copies["rank"] != problems["rank"],
+        CONTAMINATED: problems["blocked_rank"] != _NOBODY,
     }
-    reasons = np.select(list(rules.values()), list(rules), Reason.KEPT).astype(np.uint8)
-    by_blocked = reasons == Reason.CONTAMINATED
-    ids = np.where(by_blocked, problems["blocked_id"], problems["id"])
-    widths = np.where(by_blocked, problems["blocked_width"], problems["width"])
-    return verdict_rows(copies["rank"], reasons, ids, widths).take(np.flatnonzero(reasons))
+    codes = np.select(list(breaks.values()), list(breaks), KEPT)
+    causes = {
+        name: np.where(codes == CONTAMINATED, problems[f"blocked_{name}"], problems[name])
+        for name in ("id", "width", "source")
+    }
+    rejected = np.flatnonzero((codes != KEPT) & ~copies["blocked"])  # A blocked copy has its verdict already.
+    return verdict_rows(copies["rank"], codes, table(**causes)).take(rejected)

@@ -1,85 +1,92 @@
-"""Pass one, first step: read a piece of input, judge each record by itself, and spill runs sorted by id."""
+"""Pass one, first step: read a piece of input, check each record by itself, and spill runs sorted by id."""
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
-from stream_curate.model.arrays import as_arrow, bytes_in, concatenated, data_of, offsets_of, strings, take
-from stream_curate.model.reasons import INVALID_ANSWERS, Reason
-from stream_curate.model.records import Records
+from stream_curate.model.arrays import as_arrow, bytes_in, concatenated, data_of, offsets_of
+from stream_curate.model.records import Records, ValueKind
+from stream_curate.model.verdicts import Evidence
 from stream_curate.passes.job import Job
+from stream_curate.passes.run_buffer import RunBuffer
+from stream_curate.passes.scanned import Scanned
+from stream_curate.passes.stored import Text, record_type
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import extract
 from stream_curate.read.pieces import Piece
 from stream_curate.read.streams import CHUNK
+from stream_curate.rules.table import KEPT, check_records
 from stream_curate.runtime import allocators
-from stream_curate.sort.runs import Rows, Run, RunWriter, joined, sort_order
-from stream_curate.sort.texts import Text, place_texts, record_layout, slices_within, text_sizes
+from stream_curate.sort.runs import Rows
 from stream_curate.units import Buffer
 
-_INVALID_HASHES = np.frombuffer(b"".join(map(xxh3_64_digest, INVALID_ANSWERS)), np.uint64)
 
-
-def scan(job: Job, piece: Piece) -> tuple[int, list[Run]]:
-    """Returns the number of lines in the piece, and its runs."""
-    buffer = _RunBuffer(job)
-    lines = records = 0
+def scan(job: Job, piece: Piece) -> Scanned:
+    buffer, scanned = RunBuffer(job), Scanned()
+    count = 0
     for batch in piece.batches(job.fields.paths, job.fields.limit, in_columns=True):
         if huge := batch.size > 3 * CHUNK:  # One record, which Python may need ten times its size to handle.
             buffer.spill(release=True)
         if len(batch):
-            buffer.add(*_judge(job, batch, piece, lines, records))
-        lines, records = lines + batch.span, records + len(batch)
+            records = extract(batch, job.fields, piece.first_number + count)
+            scanned.intake.add(batch, records)
+            rows, text = _stored(job, batch, records)
+            rows["source"], rows["line"] = piece.source, scanned.lines + batch.lines
+            for place, name in enumerate(job.kept_names):
+                kinds = np.flatnonzero(np.bincount(rows["kinds"][rows["code"] == KEPT, place]))
+                scanned.kinds.update((name, ValueKind(kind)) for kind in kinds.tolist())
+            buffer.add(rows, text)
+            del records, rows, text
+        scanned.lines, count = scanned.lines + batch.span, count + len(batch)
         del batch
         if huge:
             allocators.release()
     buffer.spill()
-    return lines, buffer.runs
+    scanned.runs = buffer.runs
+    return scanned
 
 
-def _judge(job: Job, batch: Batch, piece: Piece, lines_before: int, records_before: int) -> tuple[Rows, Buffer]:
-    """Rules 1 and 3, and what is needed later for the others. Returns the rows, and their texts end to end."""
-    records = extract(batch, job.fields, piece.first_number + records_before)
-    rows = np.zeros(len(batch), record_layout(records.keys.itemsize))
-    rows["source"], rows["line"] = piece.source, lines_before + batch.lines
+def _stored(job: Job, batch: Batch, records: Records) -> tuple[Rows, Buffer]:
+    """The records' rows, and their texts end to end."""
+    rows = np.zeros(len(records), record_type(records.keys.itemsize, len(job.kept_names)))
     rows["key"], rows["width"] = records.keys, records.widths
-    notes = _compare_texts(job, records, rows, list(batch.faults))
-    notes |= {at: detail.encode() for at, detail in batch.faults.items()}
+    rows["code"], evidence = check_records(records, job.screening.setting)
+    _hash_texts(records, rows)
 
-    columns = records.problems, records.answers, records.solutions
-    for text, column in enumerate(columns):
+    columns = {Text.PROBLEM.value: records.problems, Text.ANSWER: records.answers, Text.SOLUTION: records.solutions}
+    for place, name in enumerate(job.kept_names):
+        if extra := records.extras.get(name):
+            rows["kinds"][:, place], columns[len(Text) + place] = extra.kinds, extra.texts
+    for text, column in columns.items():
         rows["sizes"][:, text] = column.sizes
-    whole = concatenated(list(map(as_arrow, columns)))
-    offsets, data = offsets_of(whole), data_of(whole).data
+    whole = concatenated(list(map(as_arrow, columns.values())))
+    if not evidence:
+        return rows, data_of(whole).data
+    return rows, _with_evidence(rows, data_of(whole).data, offsets_of(whole).tolist(), evidence, batch, records)
+
+
+def _hash_texts(records: Records, rows: Rows) -> None:
+    rows["problem"] = np.frombuffer(b"".join(map(xxh3_128_digest, bytes_in(as_arrow(records.problems)))), "S16")
+    rows["answer"] = np.frombuffer(b"".join(map(xxh3_64_digest, bytes_in(as_arrow(records.answers)))), np.uint64)
+
+
+def _with_evidence(
+    rows: Rows, texts: memoryview, starts: list[int], evidence: dict[int, Evidence], batch: Batch, records: Records
+) -> bytes:
+    """Few records have evidence, so it is spliced in, which is quicker than joining one more column."""
     parts: list[Buffer] = []
-    done = 0
-    for at, note in sorted(notes.items()):
-        if at in batch.faults:
-            raw = _as_utf8(batch.raw(at))
-            parts += data[done : offsets[at]], raw, note
-            rows["sizes"][at] = len(raw), 0, 0, len(note)
+    sizes, done = rows["sizes"], 0
+    for at in sorted(evidence):
+        problem, answer, solution = sizes[at, : Text.EVIDENCE].tolist()
+        solution_start = starts[at] + problem + answer
+        if at in records.faults:
+            parts += texts[done:solution_start], (raw := _as_utf8(batch.raw(at)))
+            sizes[at, Text.SOLUTION] = len(raw)
         else:
-            parts += data[done : offsets[at + 1]], note
-            rows["sizes"][at, Text.NOTE] = len(note)
-        done = offsets[at + 1]
-    return rows, b"".join([*parts, data[done:]]) if notes else data
-
-
-def _compare_texts(job: Job, records: Records, rows: Rows, malformed: list[int]) -> dict[int, bytes]:
-    """Fill in the rows' hashes and reasons. Returns notes on those that resemble an evaluation problem."""
-    problems, answers = bytes_in(as_arrow(records.problems)), bytes_in(as_arrow(records.answers))
-    rows["problem"] = np.frombuffer(b"".join(map(xxh3_128_digest, problems)), "S16")
-    rows["answer"] = hashes = np.frombuffer(b"".join(map(xxh3_64_digest, answers)), np.uint64)
-
-    reasons, notes = rows["reason"], {}
-    reasons[(hashes == _INVALID_HASHES[:, np.newaxis]).any(axis=0)] = Reason.INVALID_ANSWER
-    reasons[malformed] = Reason.MALFORMED
-    if job.screening:
-        valid = np.flatnonzero(reasons == Reason.KEPT).tolist()
-        found = job.screening.apply([problems[at] for at in valid], [answers[at] for at in valid], job.style)
-        for position, reason, note in found:
-            reasons[valid[position]], notes[valid[position]] = reason, note
-    return notes
+            parts.append(texts[done : solution_start + solution])
+        parts.append(encoded := msgspec.json.encode(evidence[at]))
+        sizes[at, Text.EVIDENCE], done = len(encoded), solution_start + solution
+    return b"".join([*parts, texts[done:]])
 
 
 def _as_utf8(raw: bytes) -> bytes:
@@ -89,51 +96,3 @@ def _as_utf8(raw: bytes) -> bytes:
     except UnicodeDecodeError:
         return raw.decode("latin-1").encode()
     return raw
-
-
-class _RunBuffer:
-    def __init__(self, job: Job) -> None:
-        self.runs: list[Run] = []
-        self._job = job
-        self._text = np.empty(0, np.uint8)
-        self._parts: list[Rows] = []
-        self._size = self._count = self._width = 0
-
-    def add(self, rows: Rows, text: Buffer) -> None:
-        fixed = 3 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # With the copies that sorting makes.
-        if self._size + len(text) + fixed > self._job.budget.run_bytes:
-            self.spill()
-        if len(text) > min(3 * CHUNK, self._job.budget.run_bytes):
-            self.spill()
-            self._write(rows, np.frombuffer(text, np.uint8))
-            return
-        if not len(self._text):
-            self._text = np.empty(self._job.budget.run_bytes, np.uint8)
-        self._text[self._size : self._size + len(text)] = np.frombuffer(text, np.uint8)
-        self._parts.append(rows)
-        self._size, self._count, self._width = (
-            self._size + len(text),
-            self._count + len(rows),
-            max(self._width, rows.itemsize),
-        )
-
-    def spill(self, release: bool = False) -> None:
-        if self._parts:
-            rows, text = joined(self._parts), self._text[: self._size]
-            self._parts, self._size, self._count, self._width = [], 0, 0, 0
-            self._write(rows, text)
-            del rows, text
-        if release:
-            self._text = np.empty(0, np.uint8)
-            allocators.release()
-
-    def _write(self, rows: Rows, text: NDArray[np.uint8]) -> None:
-        sizes, order = text_sizes(rows), sort_order(rows["key"])
-        records = strings(np.append(0, sizes.cumsum()).astype(np.int32), text)
-        rows = rows.take(order)
-        place_texts(rows, 0)
-        with RunWriter(self._job.scratch, rows.dtype) as writer:
-            writer.add(rows)
-            for part in slices_within(sizes[order], CHUNK):
-                writer.add_text(data_of(take(records, order[part])).data)
-        self.runs.append(writer.run())

@@ -9,57 +9,59 @@ from pathlib import Path
 from stream_curate.errors import DamagedScratchError
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
-from stream_curate.passes.shards import Shard, plan_shards
-from stream_curate.recipe import Recipe
+from stream_curate.passes.shards import Emitted, Shard, plan_shards
 from stream_curate.runtime.disk import Sealed, Sink, fresh_path
 from stream_curate.runtime.tasks import Tasks
-from stream_curate.sort.texts import Readings, check_readings, combined
+from stream_curate.sort.merge import span_from
+from stream_curate.sort.texts import check_readings, combined
+from stream_curate.sort.upkeep import blaming_damage, retire
 from stream_curate.units import MIB
-from stream_curate.write.folder import shard_stem
+from stream_curate.write.folder import VALIDATION, shard_stem
 from stream_curate.write.tally import Tally
 
+_JSON_AROUND_A_ROW = 190  # Bytes of keys and punctuation, about.
 
-def write_files(
-    tasks: Tasks, job: Job, corpus: Corpus, staging: Path, recipe: Recipe
-) -> tuple[dict[str, Sealed], Tally]:
+
+def write_files(tasks: Tasks, job: Job, corpus: Corpus, staging: Path) -> tuple[dict[str, Sealed], Tally]:
     """Returns the staged files by their final names."""
     files: dict[str, Sealed] = {}
     lists: dict[str, list[Sealed]] = {}
     tally, readings = Tally(), [(0, 0)] * len(corpus.records)
-    with tasks.suspecting(corpus.runs):
-        shards = plan_shards(tasks, job, corpus, recipe.shard_bytes)
-        emitted = _emit_all(tasks, job, corpus, shards, staging, recipe.repair_answers)
-        for number, (parts, shard_tally, shard_readings) in enumerate(emitted):
-            tally.absorb(shard_tally)
-            readings = combined(readings, shard_readings)
-            for name, part in parts.items():
+    with blaming_damage(corpus.runs):
+        shards = plan_shards(tasks, job, corpus, job.recipe.shard_bytes)
+        stems = [shard_stem(job.recipe.name, number, len(shards)) for number in range(len(shards))]
+        if corpus.held_out_up_to is not None:
+            shards.append(Shard(span_from(corpus.records), 0, is_validation=True))
+            stems.append(f"{VALIDATION}/{job.recipe.name}")
+        for shard, stem, emitted in zip(shards, stems, _emit_all(tasks, job, corpus, shards, staging), strict=True):
+            tally.absorb(emitted.tally)
+            if shard.is_validation:
+                check_readings(corpus.records, emitted.readings)
+            else:
+                readings = combined(readings, emitted.readings)
+            for name, part in emitted.files.items():
                 if name.startswith("."):
-                    files[shard_stem(recipe.name, number, len(shards)) + name] = part
+                    files[stem + name] = part
                 else:
                     lists.setdefault(name, []).append(part)
     check_readings(corpus.records, readings)
-    tasks.retire(corpus.runs)
-    return files | dict(
-        zip(lists, tasks.map(_join, ((parts, staging) for parts in lists.values())), strict=True)
-    ), tally
+    retire(tasks, corpus.runs)
+    joined = tasks.map(_join, ((parts, staging) for parts in lists.values()))
+    return files | dict(zip(lists, joined, strict=True)), tally
 
 
-def _emit_all(
-    tasks: Tasks, job: Job, corpus: Corpus, shards: Sequence[Shard], staging: Path, repair: bool
-) -> Iterator[tuple[dict[str, Sealed], Tally, Readings]]:
+def _emit_all(tasks: Tasks, job: Job, corpus: Corpus, shards: Sequence[Shard], staging: Path) -> Iterator[Emitted]:
     """A last shard that would run by itself anyway waits for the others, and then has their memory and cores."""
     together = len(shards) - (job.budget.pooled and len(shards) % job.budget.workers == 1)
     alone = replace(job, budget=job.budget.for_one_task(after_others=together > 0))
     for its_job, some in ((job, shards[:together]), (alone, shards[together:])):
-        yield from tasks.map(_emit, [(its_job, corpus, shard, staging, repair) for shard in some])
+        yield from tasks.map(_emit, [(its_job, corpus, shard, staging) for shard in some])
 
 
-def _emit(
-    job: Job, corpus: Corpus, shard: Shard, staging: Path, repair: bool
-) -> tuple[dict[str, Sealed], Tally, Readings]:
+def _emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
     from stream_curate.passes.emit import emit  # Here, so that only the processes that emit load pyarrow.
 
-    return emit(job, corpus, shard, staging, repair)
+    return emit(job, corpus, shard, staging)
 
 
 def _join(parts: Sequence[Sealed], staging: Path) -> Sealed:
@@ -80,7 +82,7 @@ def _join(parts: Sequence[Sealed], staging: Path) -> Sealed:
 
 def bytes_expected(job: Job, corpus: Corpus) -> int:
     """A guess for the progress bar: the text once as JSON, and once compressed to under half."""
-    frame = len(job.style.template) + len(job.style.data_source) + 190
+    frame = len(job.recipe.prompting.template) + len(job.recipe.prompting.data_source) + _JSON_AROUND_A_ROW
     return sum(run.text_size * 3 // 2 + run.rows * frame for run in corpus.records)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from stream_curate.passes.job import Job
 from stream_curate.passes.screening import Screening
 from stream_curate.read.cutter import Cutter, Handover
-from stream_curate.read.fields import Fields
+from stream_curate.read.fields import Fields, kept_names
 from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source, total_size
 from stream_curate.recipe import Recipe
@@ -33,7 +33,7 @@ def prepare(
     screening = Screening.prepare(evals, Cutter(scratch, MIB, window, fields.limit), fields, recipe)
     planned = budget.plan(recipe, screening.memory, remote.workers if remote else None, total_size(sources))
     cutter = Cutter(scratch, planned.piece_bytes, window, fields.limit, recipe.encoding, fields)
-    return Job(scratch, planned, fields, recipe.prompting, screening), cutter
+    return Job(scratch, planned, fields, screening, kept_names(recipe)), cutter
 
 
 def pieces_of(sources: Sequence[Source], cutter: Cutter, workers: int, remote: Remote | None) -> Iterator[Piece]:
@@ -55,7 +55,7 @@ def workers_for(
         yield Tasks(remote, workers), pieces
         return
     ahead, size = [], 0
-    enough = workers > 1 and (insist or bool(job.screening.max_tokens))
+    enough = workers > 1 and (insist or bool(job.recipe.tokenizer))
     while workers > 1 and not enough and (piece := next(pieces, None)):
         ahead.append(piece)
         size += piece.size + 2**15

@@ -7,26 +7,36 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_curate.model.reasons import Reason
 from stream_curate.passes.corpus import Corpus, Window
 from stream_curate.passes.first_pass import ranges_for
 from stream_curate.passes.job import Job
+from stream_curate.passes.stored import Text
+from stream_curate.runtime.disk import Sealed
 from stream_curate.runtime.tasks import Tasks
 from stream_curate.sort.merge import Cursors, Span, span_from, split
-from stream_curate.sort.texts import Text, text_sizes
+from stream_curate.sort.texts import Readings
+from stream_curate.write.tally import Tally
 
 
 @dataclass(frozen=True)
 class Shard:
     span: Span
     first_index: int
+    is_validation: bool = False
+
+
+@dataclass(frozen=True)
+class Emitted:
+    files: dict[str, Sealed]  # The shard's data files by suffix, and its part of each list by name.
+    tally: Tally
+    readings: Readings
 
 
 def plan_shards(tasks: Tasks, job: Job, corpus: Corpus, size: int) -> list[Shard]:
     """A shard starts with the row whose text passes a multiple of `size`."""
     whole = span_from(corpus.records)
     starts = [(whole.starts, 0)]
-    prompt_sizes = job.style.prompt_sizes
+    prompt_sizes = job.recipe.prompting.prompt_sizes
     if sum(prompt_sizes(run.text_size) + run.rows * prompt_sizes(0) for run in corpus.records) > size:  # At most.
         spans = split(corpus.records, ranges_for(job, corpus.records))
         totals = list(tasks.map(_weigh, ((job, corpus, span) for span in spans)))
@@ -38,12 +48,11 @@ def plan_shards(tasks: Tasks, job: Job, corpus: Corpus, size: int) -> list[Shard
 
 
 def _weighed(job: Job, corpus: Corpus, span: Span) -> Iterator[tuple[Window, NDArray[np.int64]]]:
-    """Each row's bytes of prompt, answer and solution, or 0 if it is rejected."""
+    """Each row's bytes of prompt, answer and solution, or 0 if it is not for training."""
     for window in corpus.windows(span, job.budget):
-        rows = window.rows
-        sizes = job.style.prompt_sizes(text_sizes(rows, [Text.PROBLEM]))
-        sizes += text_sizes(rows, [Text.ANSWER, Text.SOLUTION])
-        yield window, np.where(rows["reason"] == Reason.KEPT, sizes, 0)
+        texts = window.rows["sizes"]
+        sizes = job.recipe.prompting.prompt_sizes(texts[:, Text.PROBLEM].astype(np.int64))
+        yield window, np.where(window.split(), sizes + texts[:, Text.ANSWER] + texts[:, Text.SOLUTION], 0)
 
 
 def _weigh(job: Job, corpus: Corpus, span: Span) -> tuple[int, int]:

@@ -13,13 +13,14 @@ from typing import Any, BinaryIO
 from stream_curate.errors import CurateError
 from stream_curate.model.ids import id_key
 from stream_curate.model.presets import Preset
-from stream_curate.model.reasons import MalformedError, Reason
+from stream_curate.model.reasons import MalformedError
+from stream_curate.rules.table import CONFLICTING_ANSWER, REASONS
 from stream_curate.write.folder import REJECTS, data_files, file_within, load_manifest
 
 Record = dict[str, Any]
 
 _MOST_RIVALS = 20
-_CONFLICT = Reason.CONFLICTING_ANSWER.label
+_CONFLICT = REASONS[CONFLICTING_ANSWER]
 
 
 def explain(folder: Path, wanted: str) -> Iterator[Record]:
@@ -55,11 +56,11 @@ def damage_explained(folder: Path) -> Iterator[None]:
 class _Result:
     def __init__(self, folder: Path) -> None:
         manifest = load_manifest(folder)
-        self._style = Preset("", manifest["options"]["prompt_template"])
+        self._style = Preset("", manifest.options.prompt_template)
         self._mirrors = [file_within(folder, name) for name in data_files(manifest, ".jsonl")]
         self._rejects = file_within(folder, REJECTS)
         for name in [*data_files(manifest, ".jsonl"), REJECTS]:
-            if (folder / name).stat().st_size != manifest["files"].get(name, {}).get("bytes"):
+            if name not in manifest.files or (folder / name).stat().st_size != manifest.files[name].bytes:
                 raise CurateError(f"{name} in {folder} is not as it was written. Restore it, or build again.")
 
     def kept(self, key: bytes) -> Iterator[Record]:
@@ -80,7 +81,7 @@ class _Result:
     def copy_kept(self, kept_id: str, problem: str) -> Record | None:
         """The copy that won among duplicates. Rule 6 or 7 may have rejected it afterwards."""
         key, prompt = id_key(kept_id), self._style.prompt(problem)
-        later = (Reason.CONTAMINATED.label, Reason.TOO_LONG.label)
+        later = REASONS[CONFLICTING_ANSWER + 1 :]
         kept = (row for row in self.kept(key) if row["prompt"] == prompt)
         rejected = (row for row in self.rejected(key) if row["reason"] in later and row["problem"] == problem)
         return next(chain(kept, rejected), None)

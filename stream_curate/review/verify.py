@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from stream_curate.errors import CurateError
+from stream_curate.model.manifest import FileEntry, Manifest
 from stream_curate.read.framing import line_blocks, lines_of
 from stream_curate.read.streams import read_chunks
 from stream_curate.review.findings import Finding, Findings, review_scratch
@@ -24,7 +25,6 @@ from stream_curate.write.folder import (
     REPORT,
     WARNINGS,
     BadManifestError,
-    Manifest,
     data_files,
     file_within,
     load_manifest,
@@ -51,7 +51,7 @@ def verify(folder: Path, scratch: str | None = None) -> list[Finding]:
             rows.check_problems()
             _check_counts(manifest, rows.count if rows.complete else None, paths.get(REJECTS), findings)
             for name, path in paths.items():
-                if {"sha256": digests[name].result(), "bytes": path.stat().st_size} != manifest["files"][name]:
+                if FileEntry(digests[name].result(), path.stat().st_size) != manifest.files[name]:
                     findings.add("checksums", "a file is not as the manifest has it", name)
         finally:
             stop.set()
@@ -61,17 +61,17 @@ def verify(folder: Path, scratch: str | None = None) -> list[Finding]:
 def _present_files(folder: Path, manifest: Manifest, findings: Findings) -> dict[str, Path]:
     shards = {name.rpartition(".")[0] for suffix in (".parquet", ".jsonl") for name in data_files(manifest, suffix)}
     needed = {REJECTS, WARNINGS, CARD, REPORT, *(stem + suffix for stem in shards for suffix in (".parquet", ".jsonl"))}
-    for name in sorted(needed - set(manifest["files"])):
+    for name in sorted(needed - set(manifest.files)):
         findings.add("files", "the manifest does not list a file that every result has", name)
     paths = {}
-    for name in manifest["files"]:
+    for name in manifest.files:
         try:
             paths[name] = file_within(folder, name)
         except CurateError as error:
             findings.add("files", "a listed file is missing, or is not inside the folder", str(error))
-    stem = re.escape(on_disk(manifest["options"]["name"]))
+    stem = re.escape(on_disk(manifest.options.name))
     for name in os.listdir(folder / DATA) if (folder / DATA).is_dir() and not (folder / DATA).is_symlink() else ():
-        if re.fullmatch(rf"{stem}(-\d+-of-\d+)?\.(parquet|jsonl)", name) and f"{DATA}/{name}" not in manifest["files"]:
+        if re.fullmatch(rf"{stem}(-\d+-of-\d+)?\.(parquet|jsonl)", name) and f"{DATA}/{name}" not in manifest.files:
             findings.add("files", "a shard is not in the manifest", f"{DATA}/{name}")
     return paths
 
@@ -100,21 +100,25 @@ def _reasons_in(path: Path) -> Iterator[str]:
 
 
 def _check_counts(manifest: Manifest, rows: int | None, rejects: Path | None, findings: Findings) -> None:
-    counts = manifest["counts"]
-    claims = [("records read", counts["read"], counts["kept"] + sum(counts["rejected"].values()))]
+    counts = manifest.counts
+    claims = [("records read", counts.read, counts.kept + sum(counts.rejected.values()))]
     if rows is not None:
-        claims.append(("rows kept", counts["kept"], rows))
+        claims.append(("rows kept", counts.kept, rows))
     if rejects:
-        known = counts["rejected"]
+        known = counts.rejected
         found = Counter(reason if reason in known else "unknown" for reason in _reasons_in(rejects))
         claims += [(f"{reason} rejects", known.get(reason, 0), found[reason]) for reason in {**known, **found}]
     for total in ("read", "kept"):
         claims.append(
-            (f"records {total} over the inputs", counts[total], sum(row[total] for row in manifest["inputs"]))
+            (
+                f"records {total} over the inputs",
+                getattr(counts, total),
+                sum(getattr(row, total) for row in manifest.inputs),
+            )
         )
-    for reason, total in counts["rejected"].items():
-        by_input = sum(row["rejected"].get(reason, 0) for row in manifest["inputs"])
-        claims.append((f"{reason} rejects over the inputs", total, by_input))
+    for reason, count in counts.rejected.items():
+        by_input = sum(row.rejected.get(reason, 0) for row in manifest.inputs)
+        claims.append((f"{reason} rejects over the inputs", count, by_input))
     for what, claimed, actual in claims:
         if claimed != actual:
             findings.add(

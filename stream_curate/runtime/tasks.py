@@ -1,16 +1,10 @@
 """Running the steps: in this process, or through any `concurrent.futures.Executor`."""
 
-import errno
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from itertools import starmap
-from pathlib import Path
 from typing import Any, Self, TypeVar
-
-from stream_curate.errors import CurateError
-from stream_curate.sort.runs import Run
 
 T = TypeVar("T")
 
@@ -19,7 +13,7 @@ class Tasks:
     """A step reads files and writes new ones under fresh names, and keeps its inputs: it is safe to repeat."""
 
     def __init__(self, executor: Executor | None = None, workers: int = 1) -> None:
-        self._executor, self._workers = executor, workers
+        self._executor, self.workers = executor, workers
         self._finished = 0
 
     def counter(self) -> Callable[[], int]:
@@ -41,31 +35,13 @@ class Tasks:
         try:
             for job in jobs:
                 pending.append(self._executor.submit(step, *job))
-                while pending and (len(pending) > 2 * self._workers or pending[0].done()):
+                while pending and (len(pending) > 2 * self.workers or pending[0].done()):
                     yield _take_first(pending)
             while pending:
                 yield _take_first(pending)
         finally:
             for future in pending:
                 future.cancel()
-
-    def retire(self, runs: Sequence[Run]) -> None:
-        """After their last use, make sure that the runs' rows were as written, and then remove them."""
-        shares = [runs[start :: self._workers] for start in range(min(self._workers, len(runs)))]
-        for action in (Run.check, Run.remove):
-            list(self.map(_for_each, ((action, share) for share in shares)))
-
-    @contextmanager
-    def suspecting(self, runs: Sequence[Run]) -> Iterator[None]:
-        """A damaged run can break a step in any way. Where one did, say that instead."""
-        try:
-            yield
-        except Exception as error:
-            if not isinstance(error, CurateError) and getattr(error, "errno", None) in (None, errno.EINVAL):
-                for run in runs:
-                    if Path(run.path).exists():
-                        run.check(text_too=True)
-            raise
 
 
 def _take_first(pending: deque[Future[T]]) -> T:
@@ -78,12 +54,7 @@ def _take_first(pending: deque[Future[T]]) -> T:
     return pending.popleft().result()
 
 
-def _for_each(action: Callable[[Run], None], runs: Sequence[Run]) -> None:
-    for run in runs:
-        action(run)
-
-
-class Lane:
+class Background:
     """A thread that works on batches while the next are gathered. Arrow, hashing and writing release the GIL."""
 
     def __init__(self, capacity: int) -> None:

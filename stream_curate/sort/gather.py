@@ -5,13 +5,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate.model.arrays import data_of, strings, take
-from stream_curate.sort.texts import Text, Texts
+from stream_curate.sort.texts import Texts
 
 
-def text_column(texts: Texts, positions: NDArray[np.intp], text: Text) -> pa.StringArray:
+def text_column(texts: Texts, positions: NDArray[np.intp], text: int) -> pa.StringArray:
     return take(strings(texts.offsets, texts.data), texts.first[positions] + text)
 
 
 def whole_records(texts: Texts) -> NDArray[np.uint8]:
     """Every row's texts, end to end."""
-    return data_of(take(strings(texts.offsets[:: len(Text)].copy(), texts.data), texts.first // len(Text)))
+    return data_of(take(strings(texts.offsets[:: texts.each].copy(), texts.data), texts.first // texts.each))

@@ -17,6 +17,12 @@ from stream_curate.sort.runs import Rows, Run, sort_order, starts_group, widest
 Origins = NDArray[np.uint16]
 Cursors = tuple[int, ...]
 
+_SAMPLES_A_SPAN = 64
+# Each run is sampled from another start, or all would give the same quantiles. Any large odd number would do.
+_STAGGER = 40503
+_EVEN_SHARE = 0.1  # Of a window, read evenly from all runs, so that one that has been quiet can be heard again.
+_RECENCY = 0.4  # The weight of the last window in the guess at where the next rows lie.
+
 
 @dataclass(frozen=True)
 class Span:
@@ -42,11 +48,11 @@ def _cursors_at(runs: Sequence[Run], key: bytes) -> Cursors:
 
 def split(runs: Sequence[Run], parts: int) -> list[Span]:
     """About equal spans, judged from a sample. Rows with one key are never parted."""
-    step = sum(run.rows for run in runs) // (64 * parts) + 1
+    step = sum(run.rows for run in runs) // (_SAMPLES_A_SPAN * parts) + 1
     sample = sorted(
         run.key_at(position)
         for at, run in enumerate(runs if parts > 1 else ())
-        for position in range(at * 40503 % step, run.rows, step)  # Staggered, so that the runs give other quantiles.
+        for position in range(at * _STAGGER % step, run.rows, step)
     )
     keys = sorted({sample[len(sample) * part // parts] for part in range(1, parts) if sample})
     whole = span_from(runs)
@@ -58,17 +64,17 @@ def merge(runs: Sequence[Run], span: Span, memory: int) -> Iterator[tuple[Rows, 
     """Yield windows of rows in order, each row with the number of its run."""
     if not runs:
         return
-    layout = widest(run.layout for run in runs)
-    capacity = memory // layout.itemsize
+    row_type = widest(run.row_type for run in runs)
+    capacity = memory // row_type.itemsize
     cursors, stops = np.array(span.starts), np.array(span.stops)
     demand = (stops - cursors).astype(float)
     while (left := stops - cursors).any():
         # Read most from the runs that gave most lately: all alike for shuffled ids, but one alone for sorted ids.
         demand = np.where(left > 0, demand + 1e-9, 0)
-        shares = 0.9 * demand / demand.sum() + 0.1 / np.count_nonzero(left)
+        shares = (1 - _EVEN_SHARE) * demand / demand.sum() + _EVEN_SHARE / np.count_nonzero(left)
         counts = left if left.sum() <= capacity else np.minimum(left, (shares * capacity).astype(np.int64) + 1)
         ends = counts.cumsum()
-        rows = np.empty(ends[-1], layout)
+        rows = np.empty(ends[-1], row_type)
         for run, cursor, count, end in zip(runs, cursors.tolist(), counts.tolist(), ends.tolist(), strict=True):
             if count:
                 run.read_into(rows[end - count : end], cursor)
@@ -83,7 +89,7 @@ def merge(runs: Sequence[Run], span: Span, memory: int) -> Iterator[tuple[Rows, 
         origins = origins[order]
         taken = np.bincount(origins, minlength=len(runs))
         cursors += taken
-        demand = 0.6 * demand / demand.sum() + 0.4 * taken / len(order)
+        demand = (1 - _RECENCY) * demand / demand.sum() + _RECENCY * taken / len(order)
         rows = rows.take(order)
         yield rows, origins
 

@@ -13,13 +13,13 @@ from stream_curate.runtime.disk import ScratchFile, check_scratch_file, fresh_pa
 from stream_curate.units import Buffer
 
 Rows = NDArray[np.void]
-Layout = np.dtype[np.void]
+RowType = np.dtype[np.void]
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
     path: str
-    layout: Layout
+    row_type: RowType
     rows: int
     crc: int
     text_size: int = 0
@@ -31,15 +31,15 @@ class Run:
         return self.path + ".text"
 
     def read_into(self, rows: Rows, start: int) -> None:
-        if rows.dtype == self.layout:
-            read_exactly(self.path, rows.view(np.uint8), start * self.layout.itemsize)
+        if rows.dtype == self.row_type:
+            read_exactly(self.path, rows.view(np.uint8), start * self.row_type.itemsize)
             if self.line_base:
                 rows["line"] += self.line_base
         else:  # Another run has longer keys.
             rows[:] = self.read(start, len(rows))
 
     def read(self, start: int, count: int) -> Rows:
-        rows = np.empty(count, self.layout)
+        rows = np.empty(count, self.row_type)
         self.read_into(rows, start)
         return rows
 
@@ -47,7 +47,7 @@ class Run:
         return bytes(self.read(position, 1)["key"][0])
 
     def check(self, text_too: bool = False) -> None:
-        check_scratch_file(self.path, self.rows * self.layout.itemsize, self.crc)
+        check_scratch_file(self.path, self.rows * self.row_type.itemsize, self.crc)
         if text_too and self.text_size:
             check_scratch_file(self.text_path, self.text_size, self.text_crc)
 
@@ -57,8 +57,8 @@ class Run:
 
 
 class RunWriter:
-    def __init__(self, scratch: Path, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, scratch: Path, row_type: RowType) -> None:
+        self._row_type = row_type
         self._rows = ScratchFile(fresh_path(scratch, "run"))
         self._text: ScratchFile | None = None
 
@@ -67,16 +67,16 @@ class RunWriter:
         return self._text.size if self._text else 0
 
     def add(self, rows: Rows) -> None:
-        self._rows.write(np.ascontiguousarray(rows, self._layout).view(np.uint8).data)
+        self._rows.write(np.ascontiguousarray(rows, self._row_type).view(np.uint8).data)
 
     def add_text(self, text: Buffer) -> None:
         self._text = self._text or ScratchFile(self._rows.path + ".text")
         self._text.write(text)
 
     def run(self) -> Run:
-        rows = self._rows.size // self._layout.itemsize
+        rows = self._rows.size // self._row_type.itemsize
         return Run(
-            self._rows.path, self._layout, rows, self._rows.crc, self.text_size, self._text.crc if self._text else 0
+            self._rows.path, self._row_type, rows, self._rows.crc, self.text_size, self._text.crc if self._text else 0
         )
 
     def __enter__(self) -> Self:
@@ -124,15 +124,15 @@ def table(**columns: NDArray[Any]) -> Rows:
     return rows
 
 
-def widest(layouts: Iterable[Layout]) -> Layout:
-    """The layouts of one kind of row differ only in the room for an id."""
-    return max(layouts, key=lambda layout: layout.itemsize)
+def widest(row_types: Iterable[RowType]) -> RowType:
+    """The types of one kind of row differ only in the room for an id."""
+    return max(row_types, key=lambda row_type: row_type.itemsize)
 
 
 def joined(parts: Sequence[Rows]) -> Rows:
-    layout = widest(part.dtype for part in parts)
+    row_type = widest(part.dtype for part in parts)
     # As plain bytes, because numpy copies structured rows a field at a time.
-    return np.concatenate([np.ascontiguousarray(part, layout).view(np.uint8) for part in parts]).view(layout)
+    return np.concatenate([np.ascontiguousarray(part, row_type).view(np.uint8) for part in parts]).view(row_type)
 
 
 def starts_group(keys: Keys) -> NDArray[np.bool_]:

@@ -1,9 +1,7 @@
-"""How records lie in runs: a fixed-width row each, and their texts end to end in the run's text file."""
+"""Rows with texts. Each has the `sizes` of its texts, which lie end to end from `at` in the run's text file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,37 +11,16 @@ from numpy.typing import NDArray
 from stream_curate.errors import DamagedScratchError
 from stream_curate.runtime.disk import read_exactly
 from stream_curate.sort.merge import Origins
-from stream_curate.sort.runs import Layout, Rows, Run
+from stream_curate.sort.runs import Rows, Run
+
+_SLACK = 1.02  # Parts end between items, so they need a little more room than an exact share.
 
 
-class Text(IntEnum):
-    PROBLEM = 0  # For a malformed record, the raw line.
-    ANSWER = 1
-    SOLUTION = 2
-    NOTE = 3  # The detail of a malformed record, or the JSON of an evaluation problem that this one resembles.
-
-
-@cache
-def record_layout(key_width: int) -> Layout:
-    return np.dtype(
-        [
-            ("key", f"S{key_width}"),
-            ("problem", "S16"),  # Hashes.
-            ("answer", "u8"),
-            ("line", "i8"),
-            ("at", "i8"),  # Where its texts start.
-            ("sizes", "u4", len(Text)),
-            ("source", "u4"),
-            ("width", "i2"),
-            ("reason", "u2"),  # As far as the record alone can tell.
-        ]
-    )
-
-
-def text_sizes(rows: Rows, texts: Sequence[Text] = tuple(Text)) -> NDArray[np.int64]:
-    sizes = rows["sizes"][:, texts[0]].astype(np.int64)
-    for text in texts[1:]:
-        sizes += rows["sizes"][:, text]
+def text_sizes(rows: Rows) -> NDArray[np.int64]:
+    first, *others = rows["sizes"].T  # A column at a time, since numpy is slow to sum short rows.
+    sizes: NDArray[np.int64] = first.astype(np.int64)
+    for column in others:
+        sizes += column
     return sizes
 
 
@@ -56,7 +33,7 @@ def slices_within(sizes: NDArray[Any], limit: int) -> Iterator[slice]:
     """Cut a sequence so that no part's sizes add up to more than `limit`, unless it is one item."""
     ends = np.cumsum(sizes)
     if len(ends) and ends[-1] > limit:  # Even parts, not full ones and a sliver.
-        limit = min(limit, int(ends[-1] / -(-ends[-1] // limit) * 1.02))
+        limit = min(limit, int(ends[-1] / -(-ends[-1] // limit) * _SLACK))
     start = 0
     while start < len(ends):
         stop = max(start + 1, int(ends.searchsorted(limit + (ends[start - 1] if start else 0), "right")))
@@ -71,6 +48,7 @@ class Texts:
     data: NDArray[np.uint8]
     offsets: NDArray[np.int32]
     first: NDArray[np.intp]  # For each row, the place of its first text among the offsets.
+    each: int  # How many texts a row has.
 
 
 Readings = list[tuple[int, int]]  # For each run, the CRC and the size of the text that was read.
@@ -84,20 +62,20 @@ class TextReader:
         self.readings: Readings = [(0, 0)] * len(runs)
 
     def read(self, rows: Rows, origins: Origins) -> Texts:
-        by_run = origins.argsort(kind="stable")
-        offsets = np.zeros(len(rows) * len(Text) + 1, np.int32)
+        by_run, each = origins.argsort(kind="stable"), rows["sizes"].shape[1]
+        offsets = np.zeros(len(rows) * each + 1, np.int32)
         np.cumsum(rows["sizes"].take(by_run, axis=0).ravel(), out=offsets[1:], dtype=np.int32)
         data = np.empty(offsets[-1], np.uint8)
         present, leaders = np.unique(origins[by_run], return_index=True)
-        bounds = [*offsets[leaders * len(Text)].tolist(), len(data)]
+        bounds = [*offsets[leaders * each].tolist(), len(data)]
         for place, (run, at) in enumerate(zip(present.tolist(), rows["at"][by_run[leaders]].tolist(), strict=True)):
             if part := data.data[bounds[place] : bounds[place + 1]]:
                 read_exactly(self._paths[run], part, at)
                 crc, size = self.readings[run]
                 self.readings[run] = crc32(part, crc), size + len(part)
         first = np.empty(len(rows), np.intp)
-        first[by_run] = np.arange(0, len(offsets) - 1, len(Text))
-        return Texts(data, offsets, first)
+        first[by_run] = np.arange(0, len(offsets) - 1, each)
+        return Texts(data, offsets, first, each)
 
 
 def combined(earlier: Readings, later: Readings) -> Readings:

@@ -4,22 +4,26 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from stream_curate.errors import CurateError
+from stream_curate.model.manifest import Manifest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # The newest that this release reads.
 
 DATA = "data"
+VALIDATION = "validation"
+BENCHMARKS = "benchmarks"
+FOLDERS = (DATA, VALIDATION, BENCHMARKS)
+REWARD = "reward.py"
 MANIFEST = "manifest.json"
 CARD = "README.md"
 REPORT = "report.html"
 REJECTS = "rejects.jsonl"
 WARNINGS = "warnings.jsonl"
 NEAR_MATCHES = "near_matches.jsonl"
-TOP_FILES = (REJECTS, WARNINGS, NEAR_MATCHES, REPORT, CARD)
-
-Manifest = dict[str, Any]
+TOP_FILES = (REJECTS, WARNINGS, NEAR_MATCHES, REWARD, REPORT, CARD)
 
 
 def shard_stem(name: str, number: int, count: int) -> str:
@@ -33,11 +37,11 @@ def on_disk(name: str) -> str:
 
 def is_result_name(name: str) -> bool:
     """Whether a build could have written it. A manifest is only a file, so its paths are not trusted."""
-    return name in TOP_FILES or bool(re.fullmatch(rf"{DATA}/[^/\0]+\.(parquet|jsonl)", name))
+    return name in TOP_FILES or bool(re.fullmatch(rf"({'|'.join(FOLDERS)})/[^/\0]+\.(parquet|jsonl)", name))
 
 
-def data_files(manifest: Manifest, suffix: str) -> list[str]:
-    names = (name for name in manifest["files"] if name.startswith(f"{DATA}/") and name.endswith(suffix))
+def data_files(manifest: Manifest, suffix: str, folder: str = DATA) -> list[str]:
+    names = (name for name in manifest.files if name.startswith(f"{folder}/") and name.endswith(suffix))
     return sorted(names, key=lambda name: (len(name), name))
 
 
@@ -56,26 +60,16 @@ def load_manifest(folder: Path) -> Manifest:
     if not path.is_file() or path.is_symlink():
         raise CurateError(f"{folder} holds no finished result: it has no {MANIFEST}. Name the folder that -o named.")
     try:
-        manifest: Manifest = json.loads(path.read_bytes())
-        version = manifest["format_version"]
-        if version > FORMAT_VERSION:
+        content = json.loads(path.read_bytes())
+        if (version := content["format_version"]) > FORMAT_VERSION:
             raise CurateError(
                 f"{path} has format_version {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade stream-curate."
             )
-        manifest["files"] = {on_disk(name): file for name, file in manifest["files"].items()}
-        counts, files = manifest["counts"], manifest["files"].values()
-        numbers = [version, counts["read"], counts["kept"], *counts["rejected"].values(), *(f["bytes"] for f in files)]
-        numbers += [row[total] for row in manifest["inputs"] for total in ("read", "kept")]
-        numbers += [count for row in manifest["inputs"] for count in row["rejected"].values()]
-        texts = [
-            manifest["options"]["prompt_template"],
-            on_disk(manifest["options"]["name"]),
-            *(file["sha256"] for file in files),
-        ]
-        if all(type(number) is int for number in numbers) and all(type(text) is str for text in texts):
-            return manifest
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        manifest = msgspec.convert(content, Manifest)
+        manifest.files = {on_disk(name): file for name, file in manifest.files.items()}
+        return manifest
+    except (ValueError, TypeError, KeyError, msgspec.ValidationError, RecursionError):
         pass
     raise BadManifestError(
         f"{path} is damaged, or stream-curate did not write it. Restore it, or build afresh elsewhere."

@@ -1,90 +1,134 @@
-"""The manifest: what was read, how, and what came of it. Nothing in it depends on the time, memory or workers."""
+"""Making the manifest of a build."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
+
 from stream_curate.errors import CurateError
-from stream_curate.passes.first_pass import Blocklist
-from stream_curate.passes.screening import Screening
+from stream_curate.model.manifest import (
+    Benchmark,
+    BlocklistCounts,
+    ColumnType,
+    Doubts,
+    EvalCounts,
+    FileEntry,
+    InputCounts,
+    Manifest,
+    Options,
+    Overlap,
+)
 from stream_curate.read.sources import Source
-from stream_curate.recipe import Recipe
+from stream_curate.recipe import RESOURCES, Reading, Recipe, flags_of, listed
 from stream_curate.rules.labels.scorers import source_warning
+from stream_curate.rules.table import rules_of
 from stream_curate.runtime.disk import Sealed
-from stream_curate.units import as_typed, clipped, counted
+from stream_curate.units import as_typed, counted
 from stream_curate.version import __version__
-from stream_curate.write.folder import FORMAT_VERSION, Manifest
 from stream_curate.write.tally import Tally
 
-_SWITCHES = ("keep_blocklisted_copies", "number_records", "optional_solution", "coerce_answers", "repair_answers")
-_TEXTS = ("name", "preset", "id_field", "problem_field", "answer_field", "solution_field", "encoding", "tokenizer")
-_DOUBTS = ("unrewardable_label", "repairable", "repaired", "decayed_escape", "near_match")
+_MOST_CONFLICTS = 0.2  # Of an input. More than that is likelier a misread than a fact.
+_FEWEST_CONFLICTS = 3  # A single pair in a tiny input is no such sign.
 
 
 def describe(
     recipe: Recipe,
     sources: Sequence[Source],
-    blocklists: Sequence[Blocklist],
-    screening: Screening,
+    blocklists: list[BlocklistCounts],
+    evals: list[EvalCounts],
+    benchmarks: list[Benchmark],
+    columns: dict[str, ColumnType],
     tally: Tally,
     files: Mapping[str, Sealed],
-    input_warnings: Sequence[str],
+    notes: list[str],
+    warnings: list[str],
 ) -> Manifest:
     """Fails where no row was kept, since `datasets` cannot load an empty parquet file."""
-    counts, style = tally.counts(), recipe.prompting
-    if not counts["kept"]:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts["rejected"].items() if count)
-        opening = f"no row was kept of {counted(counts['read'], 'record')}{f' ({reasons})' if reasons else ''}"
-        raise CurateError("\n".join([f"{opening}. Check the inputs and the options.", *input_warnings[:5]]))
-    warnings = [*filter(None, map(_blocklist_warning, blocklists)), *input_warnings]
-    if recipe.data_source is not None or recipe.prompt_template is not None or recipe.preset == "plain":
-        warnings += filter(None, [source_warning(style.data_source, style.template)])
-    return {
-        "format_version": FORMAT_VERSION,
-        "counts": counts,
-        "files": list_files(files),
-        "inputs": [{"source": source.name, **tally.counts(number)} for number, source in enumerate(sources)],
-        "blocklists": [{"file": found.name, "ids": found.ids, "blocked": found.blocked} for found in blocklists],
-        "evals": [
-            {"file": name, "problems": problems, "leaks": tally.leaks[name]}
-            for name, problems in screening.eval_problems.items()
-        ],
-        "malformed_causes": dict(sorted(tally.causes.items(), key=lambda item: (-item[1], item[0]))),
-        "repeated_ids": tally.repeated_ids,
-        "doubts": {kind: tally.doubts[kind] for kind in _DOUBTS},
-        "warnings": warnings,
-        "options": {
-            **{name: (value := getattr(recipe, name)) and as_typed(value) for name in _TEXTS},
-            **{name: bool(getattr(recipe, name)) for name in _SWITCHES},
-            "data_source": style.data_source,
-            "prompt_template": style.template,
-            "max_prompt_tokens": recipe.max_prompt_tokens,
-            "max_record_size": recipe.record_bytes,
-            "shard_size": recipe.shard_bytes,
-        },
-        "versions": {"stream-curate": __version__, "pyarrow": tally.pyarrow},
-    }
+    counts, prompting = tally.counts(), recipe.prompting
+    if not counts.kept:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.rejected.items() if count)
+        opening = f"no row was kept of {counted(counts.read, 'record')}{f' ({reasons})' if reasons else ''}"
+        raise CurateError(f"{opening}. Check the inputs and the options.", *warnings[:5])
+    inputs = [
+        InputCounts(source.name, *msgspec.structs.astuple(tally.counts(number))[:3])
+        for number, source in enumerate(sources)
+    ]
+    warnings = [*warnings, *filter(None, map(_conflict_warning, inputs))]
+    if recipe.trainer == "verl":
+        warnings += filter(None, [source_warning(prompting.data_source, (prompting.system or "") + prompting.template)])
+    # Release 0.2.0 knows one layout and one split. It can open any folder that has no more than that.
+    is_plain = recipe.trainer == "verl" and not (columns or prompting.system or counts.validation or benchmarks)
+    return Manifest(
+        format_version=1 if is_plain else 2,
+        counts=counts,
+        files=list_files(files),
+        inputs=inputs,
+        blocklists=blocklists,
+        evals=evals,
+        benchmarks=benchmarks,
+        rules=[rule.reason for rule in rules_of(recipe)],
+        columns=columns,
+        malformed_causes=_commonest_first(tally.causes),
+        unfit_kinds=_commonest_first(tally.kinds),
+        overlap=[Overlap(*pair, count) for pair, count in sorted(tally.overlap.items())],
+        repeated_ids=tally.repeated_ids,
+        doubts=Doubts(**tally.doubts),
+        notes=notes,
+        warnings=warnings,
+        options=_options(recipe),
+        recipe={**_settings(recipe, Recipe), "input": _inputs(recipe)},
+        versions={"stream-curate": __version__, "pyarrow": tally.pyarrow},
+    )
 
 
-def _blocklist_warning(blocklist: Blocklist) -> str | None:
-    if not blocklist.ids:
-        return f"the blocklist {blocklist.name} is empty, so it blocked nothing."
-    if not blocklist.blocked:
-        return (
-            f"the blocklist {blocklist.name} matches no record, so it blocked nothing. "
-            f"Check that its {counted(blocklist.ids, 'id')} and the records' are of one kind."
-        )
-    if blocklist.stray:
-        return (
-            f"the blocklist {blocklist.name} has entries such as {clipped(blocklist.stray, 60)!r} that blocked "
-            "nothing, since every record's id is an integer. Check that it holds one id a line."
-        )
-    return None
+def _conflict_warning(counts: InputCounts) -> str | None:
+    conflicts = counts.rejected["conflicting_answer"]
+    if conflicts < _FEWEST_CONFLICTS or conflicts <= counts.read * _MOST_CONFLICTS:
+        return None
+    return (
+        f"{conflicts:,} of the {counts.read:,} records of {counts.source} were rejected for conflicting answers. "
+        "Check that --problem-field holds the whole problem. If copies spell one answer in several ways, "
+        "--repair-answers or --near-duplicates may keep them."
+    )
 
 
-def list_files(files: Mapping[str, Sealed]) -> dict[str, Any]:
-    return {as_typed(name): {"sha256": file.sha256, "bytes": file.size} for name, file in files.items()}
+def _commonest_first(counts: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _settings(given: Reading, kind: type[Reading]) -> dict[str, Any]:
+    """The options that can change a result, as a recipe file would have them."""
+    settings: dict[str, Any] = {}
+    for name, flag in flags_of(kind).items():
+        if flag.group != RESOURCES and name != "overwrite" and (value := getattr(given, name)) is not None:
+            if flag.repeats:
+                value = list(map(as_typed, listed(value)))
+            settings[name] = bool(value) if not flag.value else value if type(value) in (int, list) else as_typed(value)
+    return settings
+
+
+def _inputs(recipe: Recipe) -> list[dict[str, Any]]:
+    """Each with only the options in which it differs from the recipe."""
+    shared = _settings(recipe, Reading)
+    return [
+        {"path": as_typed(each.path)}
+        | ({} if each.name is None else {"name": each.name})
+        | {name: value for name, value in _settings(each, Reading).items() if value != shared.get(name)}
+        for each in recipe.inputs
+    ]
+
+
+def _options(recipe: Recipe) -> Options:
+    settings = dict.fromkeys(Options.__struct_fields__) | _settings(recipe, Recipe)
+    settings |= {"data_source": recipe.prompting.data_source, "prompt_template": recipe.prompting.template}
+    settings |= {"max_record_size": recipe.record_bytes, "shard_size": recipe.shard_bytes}
+    return msgspec.convert(settings, Options)
+
+
+def list_files(files: Mapping[str, Sealed]) -> dict[str, FileEntry]:
+    return {as_typed(name): FileEntry(file.sha256, file.size) for name, file in files.items()}
 
 
 def encode(manifest: Manifest) -> bytes:
-    return json.dumps(manifest, indent=2).encode() + b"\n"
+    return json.dumps(msgspec.to_builtins(manifest), indent=2).encode() + b"\n"

@@ -5,17 +5,19 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow._parquet import ParquetWriter  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.model.arrays import sizes_of
-from stream_curate.model.presets import Preset
 from stream_curate.runtime.disk import Sink
 from stream_curate.units import MIB
-from stream_curate.write.rows import CONSTANT_COLUMNS, SCHEMA, Kept, as_table
+from stream_curate.write.layouts.layout import Layout, Path
+from stream_curate.write.rows import Kept, as_table, schema_of
 
 _CHUNK = 2 * MIB
 _CHUNKS_IN_A_GROUP = 4  # A group is held whole, but each one adds some 30 KiB to the footer, which is held too.
-_ROW_OVERHEAD = 48
+_ROW_OVERHEAD = 36  # Bytes of offsets and the index.
+_FIXED_WIDTH = 8  # Bytes, at most, of a kept field that is not text.
 
 
 @dataclass
@@ -38,19 +40,20 @@ class _Outlet:
 class ParquetSink:
     """Parquet bytes depend on how a table is chunked, so chunks and row groups are cut by the rows' own bytes."""
 
-    def __init__(self, sink: Sink, style: Preset) -> None:
-        self._style = style
+    def __init__(self, sink: Sink, layout: Layout) -> None:
+        self._layout = layout
+        constants = [path for path, leaf in layout.leaves.items() if isinstance(leaf, str)]
         self._outlet = _Outlet(sink)
         self._buffer = pa.BufferedOutputStream(pa.PythonFile(self._outlet, mode="w"), MIB // 4)  # Writes take the GIL.
         self._writer = ParquetWriter(
             self._buffer,
-            SCHEMA,
+            schema_of(layout),
             version="2.6",
             data_page_version="1.0",
             writer_engine_version="V2",
             compression="zstd",
             compression_level=1,
-            use_dictionary=CONSTANT_COLUMNS,
+            use_dictionary=[_column_name(path) for path in constants if path[-1] != "content"],
             write_statistics=False,
             store_schema=False,
             write_batch_size=256,  # A page can end only between batches, and readers hold a page whole.
@@ -60,9 +63,7 @@ class ParquetSink:
         self._chunks: list[pa.Table] = []
 
     def write(self, rows: Kept) -> None:
-        style = self._style
-        sizes = style.prompt_sizes(sizes_of(rows.problems).astype(np.int64)) + len(style.data_source) + _ROW_OVERHEAD
-        ends = np.cumsum(sizes + sizes_of(rows.answers) + sizes_of(rows.solutions) + sizes_of(rows.ids))
+        ends = np.cumsum(_row_sizes(rows, self._layout))
         start, before = 0, -self._size
         while (stop := int(ends.searchsorted(before + _CHUNK, "right"))) < len(rows):
             stop = max(stop, start + (not self._waiting))  # A row that is larger still has a chunk to itself.
@@ -84,7 +85,7 @@ class ParquetSink:
 
     def _end_chunk(self, large: bool = False) -> None:
         rows, self._waiting = Kept.joined(self._waiting), []
-        self._chunks.append(as_table(rows, self._style))
+        self._chunks.append(as_table(rows, self._layout))
         if large or len(self._chunks) == _CHUNKS_IN_A_GROUP:
             self._write_group()
 
@@ -97,3 +98,21 @@ class ParquetSink:
 
     def __exit__(self, *_: object) -> None:
         self._outlet.sink = None
+
+
+def _column_name(path: Path) -> str:
+    """As parquet names a leaf."""
+    return ".".join("list.element" if isinstance(key, int) else key for key in path)
+
+
+def _row_sizes(rows: Kept, layout: Layout) -> NDArray[np.int64]:
+    sizes, same_in_all = np.zeros(len(rows), np.int64), _ROW_OVERHEAD
+    for leaf in layout.leaves.values():
+        if isinstance(leaf, str):
+            same_in_all += len(leaf)
+        elif pa.types.is_string(rows.columns[leaf.column].type):
+            sizes += sizes_of(rows.columns[leaf.column]).astype(np.int64) * (len(leaf.around) - 1)
+            same_in_all += len("".join(leaf.around).encode())
+        elif leaf.is_kept_field:
+            same_in_all += _FIXED_WIDTH
+    return sizes + same_in_all

@@ -41,7 +41,7 @@ class Output:
                 f"{folder} is not empty, and holds no earlier result to overwrite: it has {min(present)}. "
                 "Choose an empty or a new folder with -o."
             )
-        listed = load_manifest(folder)["files"]
+        listed = load_manifest(folder).files
         if not self._recipe.overwrite:
             raise CurateError(
                 f"{folder} holds an earlier result. Give --overwrite to replace it, or choose another -o."
@@ -51,7 +51,7 @@ class Output:
                 raise CurateError(f"{data} is not a plain folder on the same disk. Move it, or choose another -o.")
             present |= {f"{DATA}/{name}" for name in os.listdir(data)}
         ours = {name for name in present if name in listed and is_result_name(name) and (folder / name).is_file()}
-        if CARD in ours and hashlib.sha256((folder / CARD).read_bytes()).hexdigest() != listed[CARD]["sha256"]:
+        if CARD in ours and hashlib.sha256((folder / CARD).read_bytes()).hexdigest() != listed[CARD].sha256:
             ours.remove(CARD)  # People edit their cards.
         next_data = re.compile(rf"{DATA}/{re.escape(self._recipe.name)}(-\d+-of-\d+)?\.(parquet|jsonl)")
         for name in sorted(present - ours):

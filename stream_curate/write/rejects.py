@@ -1,74 +1,91 @@
 """The lines of `rejects.jsonl`."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_curate.model.arrays import choose, decimals, id_texts, offsets_of, strings
-from stream_curate.model.reasons import MEANINGS, Reason
-from stream_curate.passes.corpus import Window
-from stream_curate.sort.gather import text_column
-from stream_curate.sort.texts import Text, Texts
+from stream_curate.model.arrays import choose, decimals, sizes_of, spread, take
+from stream_curate.model.records import Extra
+from stream_curate.model.verdicts import Evidence
+from stream_curate.rules.table import MALFORMED, RULES
 from stream_curate.write.jsonl import Part, Quoted, quoted
-
-# What a line looks like depends on its reason, and for rule 6 on which half applied.
-_BLOCKLISTED_COPY = len(Reason)
-_DETAILS: dict[int, str] = {
-    **dict(MEANINGS.items()),
-    Reason.MALFORMED: "",
-    Reason.CONTAMINATED: "it matches an evaluation problem",
-    _BLOCKLISTED_COPY: "a blocklisted record has the same problem",
-}
-_LABELS = [*(reason.label for reason in Reason), Reason.CONTAMINATED.label]
-_OPENINGS = [f'{{"reason":"{label}","detail":"{_DETAILS.get(kind, "")}'.encode() for kind, label in enumerate(_LABELS)]
+from stream_curate.write.kept_fields import value_as_json
 
 
-def _by_kind(usual: bytes, special: dict[int, bytes], kinds: NDArray[np.intp]) -> Part:
-    choices = [special.get(kind, usual) for kind in range(len(_LABELS))]
-    return choose(choices, kinds)
+@dataclass(frozen=True)
+class Rejects:
+    """Rejected records, as columns."""
+
+    codes: NDArray[np.uint16]
+    evidence: list[Evidence]  # Each distinct one once, and first an empty one.
+    evidence_at: NDArray[np.intp]
+    sources: list[str]  # Each once.
+    source_at: NDArray[np.intp]
+    lines: NDArray[np.int64]
+    ids: pa.StringArray  # Empty where there is no usable one.
+    cause_ids: pa.StringArray  # Empty where a line names no other record.
+    problems: pa.StringArray
+    answers: pa.StringArray
+    solutions: pa.StringArray  # For a malformed record, the record as it was written.
+    kept_fields: dict[str, Extra]
 
 
-def rejects_as_json(window: Window, texts: Texts, at: NDArray[np.intp], name_of: Callable[[int], str]) -> list[Part]:
-    """The rows of the window at `at`. A field that a kind of line lacks is an empty column there."""
-    rows, causes = window.rows.take(at), window.causes.take(at)
-    is_copy = (rows["reason"] == Reason.CONTAMINATED) & (window.own_reasons[at] != Reason.CONTAMINATED)
-    kinds = np.where(is_copy, _BLOCKLISTED_COPY, rows["reason"])
-    names_another = (kinds == Reason.DUPLICATE) | (kinds == _BLOCKLISTED_COPY)
-    sources, source_places = np.unique(rows["source"], return_inverse=True)
-    has_id = rows["key"] != b""
+def rejects_as_json(rejects: Rejects) -> list[Part]:
+    """A field that a kind of line lacks is an empty column there."""
+    codes, evidence, evidence_at = rejects.codes, rejects.evidence, rejects.evidence_at
+    is_sound = codes != MALFORMED
+    has_id, has_cause = (_is_filled(ids) for ids in (rejects.ids, rejects.cause_ids))
+    has_detail = np.array([each.detail is not None for each in evidence])[evidence_at]
+    causes = np.where(has_cause, codes + 1, 0)
 
-    def note_where(wanted: NDArray[np.bool_]) -> pa.StringArray:
-        return only(wanted, text_column(texts, at[wanted], Text.NOTE))
-
-    def only(wanted: NDArray[np.bool_], values: pa.StringArray) -> pa.StringArray:
-        """`values` at the wanted rows and empty strings between, without a copy."""
-        return strings(offsets_of(values)[np.append(0, wanted.cumsum())], values.buffers()[2] or b"")
+    def if_sound(texts: pa.StringArray) -> Quoted:
+        return Quoted(texts if is_sound.all() else spread(take(texts, np.flatnonzero(is_sound)), is_sound))
 
     return [
-        choose(_OPENINGS, kinds),
-        Quoted(note_where(kinds == Reason.MALFORMED)),
-        choose([b'","source":"%b","line":' % quoted(name_of(source)) for source in sources.tolist()], source_places),
-        decimals(rows["line"]),
+        choose(_OPENINGS, 2 * codes + has_detail),
+        choose([quoted(each.detail or "") for each in evidence], evidence_at),
+        choose([b'","source":"%b","line":' % quoted(name) for name in rejects.sources], rejects.source_at),
+        decimals(rejects.lines),
         choose([b"", b',"id":"'], has_id),
-        Quoted(only(has_id, id_texts(rows["key"][has_id], rows["width"][has_id]))),
-        choose([b',"raw":"', b'","raw":"', b'","problem":"'], has_id * 1 + (kinds != Reason.MALFORMED)),
-        Quoted(text_column(texts, at, Text.PROBLEM)),
-        _by_kind(b'","answer":"', {Reason.MALFORMED: b""}, kinds),
-        Quoted(text_column(texts, at, Text.ANSWER)),
-        _by_kind(b'","solution":"', {Reason.MALFORMED: b""}, kinds),
-        Quoted(text_column(texts, at, Text.SOLUTION)),
-        _by_kind(
-            b'"',
-            {
-                Reason.DUPLICATE: b'","kept_id":"',
-                Reason.CONTAMINATED: b'","match":',
-                _BLOCKLISTED_COPY: b'","match":{"blocklisted_id":"',
-            },
-            kinds,
-        ),
-        Quoted(only(names_another, id_texts(causes["id"][names_another], causes["width"][names_another]))),
-        note_where(kinds == Reason.CONTAMINATED),
-        _by_kind(b"}\n", {Reason.DUPLICATE: b'"}\n', _BLOCKLISTED_COPY: b'"}}\n'}, kinds),
+        Quoted(rejects.ids),
+        choose([b',"raw":"', b'","raw":"', b'","problem":"'], has_id * 1 + is_sound),
+        if_sound(rejects.problems),
+        choose([b"", b'","answer":"'], is_sound),
+        if_sound(rejects.answers),
+        choose([b"", b'","solution":"'], is_sound),
+        Quoted(rejects.solutions),
+        choose(_BEFORE_CAUSE, causes),
+        Quoted(rejects.cause_ids),
+        choose(_AFTER_CAUSE, causes),
+        choose(list(map(_members, evidence)), evidence_at),
+        *_kept_fields(rejects.kept_fields),
+        b"}\n",
     ]
+
+
+_OPENINGS = [
+    b'{"reason":"%b","detail":"%b' % (quoted(rule.reason), detail)
+    for rule in RULES
+    for detail in (quoted(rule.detail or rule.meaning), b"")
+]
+_BEFORE_CAUSE = [b'"', *(b'",%b"' % b"{".join(b'"%b":' % quoted(key) for key in rule.cause) for rule in RULES)]
+_AFTER_CAUSE = [b"", *(b'"' + b"}" * (len(rule.cause) - 1) for rule in RULES)]
+
+
+def _is_filled(texts: pa.StringArray) -> NDArray[np.bool_]:
+    return sizes_of(texts) > 0
+
+
+def _members(evidence: Evidence) -> bytes:
+    members = msgspec.json.encode(msgspec.structs.replace(evidence, detail=None))[1:-1]
+    return members and b"," + members
+
+
+def _kept_fields(fields: dict[str, Extra]) -> list[Part]:
+    parts: list[Part] = []
+    for name, field in fields.items():
+        parts += b'%b"%b":' % (b"," if parts else b',"extra_info":{', quoted(name)), *value_as_json(field)
+    return [*parts, b"}"] if parts else []

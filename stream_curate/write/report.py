@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from stream_curate.passes.resolve import Group
+from stream_curate.model.manifest import Manifest
 from stream_curate.units import clipped, counted, printable
-from stream_curate.write.folder import NEAR_MATCHES, REJECTS, WARNINGS, Manifest
-from stream_curate.write.tally import RIVAL_ANSWERS, Sample, Tally
+from stream_curate.write.folder import NEAR_MATCHES, REJECTS, WARNINGS
+from stream_curate.write.tally import RIVAL_ANSWERS, Group, Sample, Tally
 
 _MOST_ROWS = 100
 _SECTION_BYTES = 80_000  # Escapes can make text ten times as long, and the page stays under 1 MB whatever it shows.
@@ -16,14 +16,12 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
 def render_report(manifest: Manifest, tally: Tally, notable: Sequence[Group]) -> str:
-    counts, name = manifest["counts"], _text(manifest["options"]["name"])
+    counts, name = manifest.counts, _text(manifest.options.name)
     body = [
         f"<h1>{name}</h1>",
-        f"<p>{counted(counts['kept'], 'row')} kept of {counted(counts['read'], 'record')} "
-        f"({counts['kept'] / counts['read']:.1%}). Every other record is in <code>{REJECTS}</code>.</p>",
-        _within_size(
-            f'<p class="warning">Warning: {_text(clipped(text, 600))}</p>' for text in manifest["warnings"][:10]
-        ),
+        f"<p>{counted(counts.kept, 'row')} kept of {counted(counts.read, 'record')} "
+        f"({counts.kept / counts.read:.1%}). Every other record is in <code>{REJECTS}</code>.</p>",
+        _within_size(f'<p class="warning">Warning: {_text(clipped(text, 600))}</p>' for text in manifest.warnings[:10]),
         _flow(manifest),
         _inputs(manifest),
         _causes(manifest),
@@ -89,26 +87,26 @@ def _chart(bars: Iterable[tuple[str, str, int, int, str]], scale: int) -> str:
 
 
 def _flow(manifest: Manifest) -> str:
-    counts = manifest["counts"]
-    left = counts["read"]
+    counts = manifest.counts
+    left = counts.read
     bars = [("read", "", left, 0, f"{left:,}")]
-    for reason, count in counts["rejected"].items():
+    for reason, count in counts.rejected.items():
         left -= count
         bars.append((reason, "lost", left, count, f"−{count:,}" if count else "0"))
     bars.append(("<b>kept</b>", "kept", 0, left, f"<b>{left:,}</b>"))
-    return _section(
-        "From read to kept", "Each record gets the first reason that applies.", _chart(bars, counts["read"])
-    )
+    return _section("From read to kept", "Each record gets the first reason that applies.", _chart(bars, counts.read))
 
 
 def _inputs(manifest: Manifest) -> str:
-    reasons = [reason for reason, count in manifest["counts"]["rejected"].items() if count]
-    rows = [(row["source"], row["read"], row["kept"], *map(row["rejected"].get, reasons)) for row in manifest["inputs"]]
+    reasons = [reason for reason, count in manifest.counts.rejected.items() if count]
+    rows: list[tuple[str | int, ...]] = [
+        (row.source, row.read, row.kept, *map(row.rejected.__getitem__, reasons)) for row in manifest.inputs
+    ]
     return _section("Inputs", "", _table(["input", "read", "kept", *reasons], rows))
 
 
 def _causes(manifest: Manifest) -> str:
-    rows = list(manifest["malformed_causes"].items())
+    rows = list(manifest.malformed_causes.items())
     return _section("Malformed records", "", _table(["cause", "records"], rows)) if rows else ""
 
 
@@ -150,13 +148,13 @@ def _leaks(manifest: Manifest, tally: Tally) -> str:
             f"score {match['score']}</p><pre>{theirs}</pre></div></article>"
         )
 
-    if not manifest["evals"]:
+    if not manifest.evals:
         return _section("Leaks", "No <code>--eval</code> file was given, so no problem was compared with a benchmark.")
     note = (
         "The first, each beside its evaluation problem, with the differences marked. "
-        f"<code>{NEAR_MATCHES}</code> lists {counted(manifest['doubts']['near_match'], 'close call')} that stayed."
+        f"<code>{NEAR_MATCHES}</code> lists {counted(manifest.doubts.near_match, 'close call')} that stayed."
     )
-    rows = [(found["file"], found["problems"], found["leaks"]) for found in manifest["evals"]]
+    rows = [(found.file, found.problems, found.leaks) for found in manifest.evals]
     table = _table(["evaluation file", "problems", "leaks"], rows)
     return _section("Leaks", note, table, _within_size(map(article, tally.samples.get("leak", []))))
 
@@ -175,13 +173,13 @@ def _differences(left: str, right: str) -> Iterator[str]:
 
 
 def _doubts(manifest: Manifest, tally: Tally) -> str:
-    doubts = manifest["doubts"]
+    doubts = manifest.doubts
     samples = tally.samples.get("unrewardable_label", []) + tally.samples.get("decayed_escape", [])
     rows = [(row["id"], row["detail"], row["answer"], row.get("repaired", "")) for row in samples]
-    columns = 4 if doubts["repaired"] else 3
+    columns = 4 if doubts.repaired else 3
     note = (
-        f"{counted(doubts['unrewardable_label'], 'label')} that a correct response would not match "
-        f"({doubts['repaired']:,} repaired), and {counted(doubts['decayed_escape'], 'problem')} with a decayed escape. "
+        f"{counted(doubts.unrewardable_label, 'label')} that a correct response would not match "
+        f"({doubts.repaired:,} repaired), and {counted(doubts.decayed_escape, 'problem')} with a decayed escape. "
         f"<code>{WARNINGS}</code> lists them all."
     )
     return _section(
@@ -195,6 +193,6 @@ def _rows(manifest: Manifest, tally: Tally) -> str:
         f"<p>ground truth <code>{_text(row['answer'])}</code></p></article>"
         for index, row in enumerate(tally.samples["row"][:5])
     )
-    data_source = _text(clipped(manifest["options"]["data_source"], 200))
+    data_source = _text(clipped(manifest.options.data_source, 200))
     note = f"The first user messages. <code>data_source</code> is <code>{data_source}</code>."
     return _section("What the model will see", note, _within_size(articles))

@@ -1,24 +1,45 @@
 """The counts and the few samples that the summary, the manifest, the card and the report are made from."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any
 
-from stream_curate.model.reasons import Reason
+from stream_curate.model.manifest import Counts
+from stream_curate.rules.table import KEPT, REASONS
 from stream_curate.units import clipped
 
 SAMPLES = 12
 SAMPLE_LENGTH = 1200
 RIVAL_ANSWERS = 6
+NOTABLE = 10
+MOST_OVERLAPPING_INPUTS = 100  # The pairs of inputs grow with the square of this.
 
 Sample = dict[str, Any]
+
+
+@dataclass(frozen=True, order=True)
+class Group:
+    """The copies of one problem."""
+
+    copies: int
+    problem: bytes  # Its hash.
+    conflicting: bool
+
+
+def most_notable(groups: Sequence[Group]) -> list[Group]:
+    """The most repeated problems whose answers agree, and the most repeated whose answers do not."""
+    ranked = sorted(groups, reverse=True)
+    return [group for kind in (False, True) for group in [g for g in ranked if g.conflicting == kind][:NOTABLE]]
 
 
 @dataclass
 class Tally:
     """Samples are the first in id order, so they do not depend on how the work was divided."""
 
-    records: Counter[tuple[int, int]] = field(default_factory=Counter)  # By input and reason.
+    records: Counter[tuple[int, int]] = field(default_factory=Counter)  # By input and rule's code.
+    overlap: Counter[tuple[int, int]] = field(default_factory=Counter)  # By the inputs of a copy and its original.
+    kinds: Counter[str] = field(default_factory=Counter)  # Of unfit records.
     causes: Counter[str] = field(default_factory=Counter)  # Of malformed records.
     leaks: Counter[str] = field(default_factory=Counter)  # By evaluation file.
     doubts: Counter[str] = field(default_factory=Counter)  # By kind, with `repaired` and `near_match`.
@@ -26,6 +47,7 @@ class Tally:
     samples: dict[str, list[Sample]] = field(default_factory=dict)
     groups: dict[bytes, Sample] = field(default_factory=dict)  # Notable problems by hash, with an id for each answer.
     pyarrow: str = ""  # The version that wrote the rows.
+    validation: int = 0  # Rows.
     repeated_ids: int = 0
     first_key: bytes | None = None  # Of the kept rows.
     last_key: bytes | None = None
@@ -48,7 +70,7 @@ class Tally:
             self.first_key, self.last_key = self.first_key or first, last
 
     def absorb(self, later: "Tally") -> None:
-        for name in ("records", "causes", "leaks", "doubts", "prompt_sizes"):
+        for name in ("records", "overlap", "kinds", "causes", "leaks", "doubts", "prompt_sizes"):
             getattr(self, name).update(getattr(later, name))
         for kind, samples in later.samples.items():
             for sample in samples:
@@ -57,21 +79,15 @@ class Tally:
             for answer_hash, copy in group["answers"].items():
                 self.see_copy(problem_hash, group["problem"], answer_hash, copy)
         self.see_keys(later.first_key, later.last_key, later.repeated_ids)
-        self.pyarrow = later.pyarrow
+        self.pyarrow, self.validation = later.pyarrow, self.validation + later.validation
 
-    def counts(self, source: int | None = None) -> "Counts":
+    def counts(self, source: int | None = None) -> Counts:
         """For one input, or for all."""
-        by_reason: Counter[int] = Counter()
-        for key in self.records if source is None else [(source, int(reason)) for reason in Reason]:
-            by_reason[key[1]] += self.records[key]
-        rejected = {reason.label: by_reason[reason] for reason in Reason if reason}
-        return {"read": by_reason.total(), "kept": by_reason[Reason.KEPT], "rejected": rejected}
-
-
-class Counts(TypedDict):
-    read: int
-    kept: int
-    rejected: dict[str, int]
+        by_code: Counter[int] = Counter()
+        for key in self.records if source is None else [(source, code) for code in range(KEPT + 1)]:
+            by_code[key[1]] += self.records[key]
+        rejected = {reason: by_code[code] for code, reason in enumerate(REASONS)}
+        return Counts(by_code.total(), by_code[KEPT], rejected, self.validation or None)
 
 
 def _shortened(sample: Sample, length: int = SAMPLE_LENGTH) -> Sample:

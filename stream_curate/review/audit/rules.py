@@ -5,30 +5,28 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from stream_curate.model.presets import unwrap, wrappers
-from stream_curate.model.reasons import Reason
 from stream_curate.passes.corpus import Corpus
-from stream_curate.passes.emit import views
 from stream_curate.passes.job import Job
-from stream_curate.passes.observe import View
+from stream_curate.passes.stored import Text
+from stream_curate.passes.view import View, views
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.fields import answer_text, user_message
 from stream_curate.read.pieces import Piece
 from stream_curate.review.audit.faults import Faults
 from stream_curate.review.audit.rows import NEEDED
+from stream_curate.rules.table import CONFLICTING_ANSWER, CONTAMINATED, DUPLICATE, KEPT, votes
 from stream_curate.sort.merge import span_from
-from stream_curate.sort.texts import Text, TextReader
+from stream_curate.sort.texts import TextReader
 from stream_curate.units import clipped
 
 _UNCHECKED = ("unchecked", "rows without a readable prompt and label were not checked for copies or leaks")
 _BY_REASON = {
-    Reason.MALFORMED: _UNCHECKED,
-    Reason.INVALID_ANSWER: _UNCHECKED,
-    Reason.DUPLICATE: ("duplicates", "an earlier row has the same problem and label"),
-    Reason.CONFLICTING_ANSWER: ("conflicts", "copies of the problem have different labels"),
+    **{code: _UNCHECKED for code in range(KEPT) if not votes(code)},
+    DUPLICATE: ("duplicates", "an earlier row has the same problem and label"),
+    CONFLICTING_ANSWER: ("conflicts", "copies of the problem have different labels"),
 }
 _, _PROMPT, _LABEL = NEEDED
 _WRAPPERS = wrappers()
@@ -65,12 +63,12 @@ def apply_rules(job: Job, corpus: Corpus, faults: Faults) -> None:
     for view in views(job, corpus, span_from(corpus.records), TextReader(corpus.records)):
         rows = view.window.rows
         for reason, (check, detail) in _BY_REASON.items():
-            found = np.flatnonzero(rows["reason"] == reason)
+            found = np.flatnonzero(rows["code"] == reason)
             for at in found[:1].tolist():
                 faults.add(check, detail, _example(view, at), len(found))
         # Nothing is being removed here, so a leak counts even where it is also a duplicate.
-        for at in np.flatnonzero(view.window.own_reasons == Reason.CONTAMINATED).tolist():
-            match = msgspec.json.decode(view.text(at, Text.NOTE))
+        for at in np.flatnonzero(view.window.own_codes == CONTAMINATED).tolist():
+            match = view.with_match(at)["match"]
             faults.add("leaks", f"the problem is in {match['file']}", f"its row {match['row']} is {_example(view, at)}")
 
 

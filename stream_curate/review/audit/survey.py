@@ -64,7 +64,7 @@ def audit(
         job, cutter = prepare(recipe, fields, sources, eval_sources, work)
         job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
         cutter.fields = None  # Rows that cannot be used are findings here, and no reason to stop.
-        records = scan_pieces(Tasks(), job, survey.pieces(sources, cutter), cutter.retire)
+        records = scan_pieces(Tasks(), job, survey.pieces(sources, cutter), lambda piece, _: cutter.retire(piece))
         corpus = build_index(Tasks(), job, records, sources)
         apply_rules(job, corpus, survey.faults)
     mender = Mender(files, recipe.evals, survey.profiles, survey.schemas)
