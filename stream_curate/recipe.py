@@ -68,6 +68,7 @@ class Reading:
     optional_solution: bool = _option(False, READING, "read a missing or null solution as empty")
     coerce_answers: bool = _option(False, READING, "read 142.0 as 142, and a one-item list as its item")
     extract_answers: bool = _option(False, READING, "take a label from its last \\boxed{} or from after ####")
+    strip_wrappers: bool = _option(False, READING, "remove instructions from plain problems too, as from chats")
     keep_field: Texts = _option((), READING, "carry a field to extra_info.NAME", "[NAME=]PATH", repeats=True)
     where: Texts = _option((), READING, "keep only records that pass a test such as 'level>=3'", "TEST", repeats=True)
     encoding: str | None = _option(None, READING, "of inputs that are not UTF-8 and have no byte-order mark", "NAME")

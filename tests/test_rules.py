@@ -159,7 +159,7 @@ def test_repeated_ids_go_by_input_order_and_are_counted():
         ([record(2, "p", ""), record(3, "p")], ["invalid_answer", None]),
         ([record(1, "p", "9"), record(2, "p"), record(3, "p")], ["blocklisted", "contaminated", "duplicate"]),
         ([record(1, "p", ""), record(2, "p")], ["blocklisted", "contaminated"]),
-        ([record(1, "p", None), record(2, "p")], ["malformed", None]),
+        ([record(1, "p", None), record(2, "p")], ["malformed", "contaminated"]),
         ([record(1, "p"), record(2, "p"), record(3, "p", "2")], ["blocklisted", *["conflicting_answer"] * 2]),
         ([record(1, "p"), record(2, "p", "")], ["blocklisted", "invalid_answer"]),
         ([record(1, LEAK), record(2, LEAK), record(3, LEAK)], ["blocklisted", "contaminated", "duplicate"]),

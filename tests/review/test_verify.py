@@ -90,5 +90,5 @@ def test_a_sound_result_passes_however_its_mirror_is_spaced():
 
 @pytest.mark.parametrize("command", [("verify", "out"), ("explain", "out", "1"), ("-o", "out", "--overwrite")])
 def test_a_newer_format_is_refused_by_name(command):
-    write("out/manifest.json", '{"format_version": 2}')
-    assert "format_version 2" in run(*command, status=1).stderr
+    write("out/manifest.json", '{"format_version": 3}')
+    assert "format_version 3" in run(*command, status=1).stderr

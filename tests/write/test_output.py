@@ -96,7 +96,7 @@ def test_no_shard_is_empty():
 
 def test_users_text_stays_text_in_the_card():
     with pytest.warns(CurateWarning):
-        curated(records(1), data_source="`<img src=x>`\n# Title", blocklist=write("a|b``.txt", "0x"))
+        curated(records(1), data_source="`<img src=x>`\n# Title", blocklist=write("a|b``.txt", "7"))
     card = Path("out/README.md").read_text()
     assert "`` `<img src=x>`\\n# Title ``" in card and "\n# Title" not in card
     assert "``` a|b``.txt ```" in card
