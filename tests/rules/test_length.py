@@ -9,7 +9,6 @@ from stream_curate.rules.length import limit as length
 from stream_curate.rules.length.limit import PromptLimit, fetch
 from tests.shared import ROOT
 
-pytest.importorskip("jinja2")
 pytest.importorskip("tokenizers")
 
 TEMPLATE = "{{ bos_token }}{{ messages[0].content }}{% if add_generation_prompt %}\n>{% endif %}"
@@ -33,8 +32,10 @@ def write_tokenizer(folder, pipeline=(), **config):
 
 @pytest.fixture
 def prepare(tmp_path):
-    def prepare(pipeline=(), **config):
-        fetch(str(write_tokenizer(tmp_path / "model", pipeline, **config)), tmp_path / "ready")
+    def prepare(pipeline=(), system=None, model_type=None, **config):
+        model = write_tokenizer(tmp_path / "model", pipeline, **config)
+        (model / "config.json").write_text(json.dumps({"model_type": model_type}))
+        fetch(str(model), tmp_path / "ready", system)
         return tmp_path / "ready"
 
     return prepare
@@ -71,6 +72,49 @@ def test_truncation_in_the_file_is_ignored(prepare):
 @pytest.mark.parametrize(("name", "tokens"), [("GPT2Tokenizer", 1), ("PreTrainedTokenizerFast", 2)])
 def test_text_is_split_as_transformers_splits_it_for_the_class(prepare, name, tokens):
     assert_counts(prepare({"pre_tokenizer": SINGLE_DIGITS}, tokenizer_class=name), "12", tokens + OVERHEAD)
+
+
+@pytest.mark.parametrize(
+    ("model_type", "declared", "is_qwen"),
+    [
+        (None, "Qwen2Tokenizer", True),
+        ("qwen2", "LlamaTokenizerFast", True),  # As DeepSeek-R1's Qwen models have it.
+        ("qwen2", "PreTrainedTokenizerFast", True),
+        ("qwen3", "Qwen2TokenizerFast", True),
+        ("qwen3", None, True),
+        ("qwen3_5", "Qwen2Tokenizer", True),
+        ("qwen3", "PreTrainedTokenizerFast", False),
+        ("phi3", "Qwen2Tokenizer", False),
+    ],
+)
+def test_qwen_composes_accents_and_splits_digits_whatever_the_file_says(prepare, model_type, declared, is_qwen):
+    folder = prepare(model_type=model_type, tokenizer_class=declared)
+    assert_counts(folder, "e\u0301" * 2, (4 if is_qwen else 6) + OVERHEAD)
+    assert_counts(folder, "12", (2 if is_qwen else 1) + OVERHEAD)
+
+
+ROLES = (
+    "{% if messages[0].role != 'system' %}ssssss{% endif %}"
+    "{% for message in messages %}{{ message.role[0] + message.content }}{% endfor %}"
+)
+
+
+@pytest.mark.parametrize(("system", "tokens"), [(None, 6), ("xy", 3), ("x" * 20, 21)])
+def test_a_system_message_counts_in_place_of_the_templates_own(prepare, system, tokens):
+    assert_counts(prepare(chat_template=ROLES, system=system), "z", tokens + 2)
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ("{{ raise_exception('no such role') if messages[1] else messages[0].content }}", "no such role"),
+        ("{{ messages[-1].content }}", "leaves that message out"),
+        ("{{ messages[0].content }}", "leaves out the user's"),
+    ],
+)
+def test_a_template_that_takes_no_system_message_is_refused(prepare, template, cause):
+    with pytest.raises(CurateError, match=f"with a system message.*{cause}.*--prompt-template"):
+        prepare(chat_template=template, system="Be brief.")
 
 
 @pytest.mark.parametrize(("unit", "tokens"), [(" ab", 1), ("中ab，", 7)])
@@ -111,7 +155,7 @@ def test_missing_and_broken_files_are_refused(tmp_path):
             fetch(str(name), tmp_path / "ready")
     for content in ["{", "[]", "{}"]:
         (tmp_path / "tokenizer.json").write_text(content)
-        with pytest.raises(CurateError, match="Cannot read"):
+        with pytest.raises(CurateError, match="cannot read"):
             fetch(str(tmp_path), tmp_path / "ready")
 
 
@@ -135,6 +179,14 @@ def test_a_name_is_looked_up_through_the_hubs_cache(tmp_path, monkeypatch):
     write_tokenizer(cached / "snapshots" / commit)
     assert fetch("someone/tiny", tmp_path / "ready") > 0
     assert_counts(tmp_path / "ready", "ab", 1 + OVERHEAD)
+
+    (cached / "refs/v2").write_text(other := "1" * 40)
+    write_tokenizer(cached / "snapshots" / other, chat_template="{{ messages[0].content }}")
+    for revision in ("v2", other):
+        fetch(f"someone/tiny@{revision}", tmp_path / "ready")
+        assert_counts(tmp_path / "ready", "abab", 2)
+    with pytest.raises(CurateError, match=r"tiny@v3 .* the revision"):
+        fetch("someone/tiny@v3", tmp_path / "ready")
 
 
 def test_fetching_loads_no_tokenizer(tmp_path):

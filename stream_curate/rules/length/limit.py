@@ -1,4 +1,4 @@
-"""Prompt length as verl's filter counts it: one user message, in the chat template, with the generation prompt.
+"""Prompt length as verl's filter counts it: its messages in the chat template, with the generation prompt.
 
 verl counts with transformers, which is too large to import here. `fetch` writes down what transformers would make of
 a tokenizer's files, and `PromptLimit` runs that on the `tokenizers` library alone.
@@ -17,22 +17,25 @@ from stream_curate.errors import CurateError
 from stream_curate.rules.length.chat_template import Chat, check_template, renderer
 from stream_curate.rules.length.tokenizer_files import PIPELINE, memory_needed, read_tokenizer
 from stream_curate.rules.length.tokenizer_source import locate, require
+from stream_curate.units import KIB
 
 _CHAT = "chat.json"
 
 # Tokenising takes up to 450 bytes of memory for a byte of text, so longer texts go in pieces.
-_PIECE_BYTES = 32 << 10
-_HUGE_PROMPT = 256 << 10
+_PIECE_BYTES = 32 * KIB
+_HUGE_PROMPT = 256 * KIB
 # Tokenizers end a token between a word and a space, and those without spaces to go by at the punctuation.
 _LAST_CUTS = (re.compile(r".*[^\W_](?= )", re.DOTALL), re.compile(r".*[^\W_](?=[\n,.，。])", re.DOTALL))
 
 
-def fetch(name_or_path: str, folder: Path) -> int:
+def fetch(name_or_path: str, folder: Path, system: str | None = None) -> int:
     """Prepare, in `folder`, a tokenizer from a local folder or the Hugging Face hub, without loading it.
+
+    `system` is the text of a system message that starts every prompt.
 
     Return an upper estimate of the bytes that a `PromptLimit` adds to the memory of its process.
     """
-    require("tokenizers", "jinja2")
+    require("tokenizers")
     source = locate(name_or_path)
     if not (source / PIPELINE).is_file():
         raise CurateError(
@@ -40,10 +43,10 @@ def fetch(name_or_path: str, folder: Path) -> int:
             "save_pretrained(FOLDER), and give --tokenizer FOLDER."
         )
     try:
-        chat, pipeline = read_tokenizer(source)
+        chat, pipeline = read_tokenizer(source, system)
         memory = memory_needed(source / PIPELINE)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, ijson.JSONError) as error:
-        raise CurateError(f"Cannot read --tokenizer {name_or_path} ({error}): download or save it again.") from error
+        raise CurateError(f"cannot read --tokenizer {name_or_path} ({error}): download or save it again.") from error
     check_template(name_or_path, chat)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / PIPELINE).write_bytes(msgspec.json.encode(pipeline))
@@ -55,7 +58,7 @@ class PromptLimit:
     """Judges prompts against a limit, on one thread, with a tokenizer that `fetch` has prepared."""
 
     def __init__(self, folder: Path, max_tokens: int) -> None:
-        require("tokenizers", "jinja2")
+        require("tokenizers")
         self._max_tokens = max_tokens
         self._chat = msgspec.json.decode((folder / _CHAT).read_bytes(), type=Chat)
         self._render = renderer(self._chat)
@@ -67,6 +70,7 @@ class PromptLimit:
 
     def _is_too_long(self, prompt: str) -> bool:
         # A template copies its message several times over, so a huge one is judged by its start where that is enough.
+        # Twice the limit leaves room for the few tokens that the cut can add.
         if len(prompt) > _HUGE_PROMPT and self._exceeds(prompt[:_HUGE_PROMPT], 2 * self._max_tokens):
             return True
         return self._exceeds(prompt, self._max_tokens)
@@ -116,5 +120,5 @@ def _load(path: Path, added_tokens: list[dict[str, Any]]) -> Any:
         return tokenizer.compile() if compiles else tokenizer
     except Exception as error:  # The library raises a bare Exception.
         raise CurateError(
-            f"The tokenizer's {PIPELINE} does not load ({error}): download it again, or upgrade tokenizers."
+            f"the tokenizer's {PIPELINE} does not load ({error}): download it again, or upgrade tokenizers."
         ) from error

@@ -2,28 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import ijson
 import msgspec
 
 from stream_curate.rules.length.chat_template import Chat
-
-_Json = dict[str, Any]
+from stream_curate.rules.length.tokenizer_classes import Json, as_its_class_loads
+from stream_curate.units import MIB
 
 PIPELINE = "tokenizer.json"
 
 # Fitted above the peaks of tokenizers 0.22 and 1.0: libraries and working room, then each word or merge rule.
-_FIXED_MEMORY = 24 << 20
+_FIXED_MEMORY = 24 * MIB
+_COPIES_OF_THE_FILE = 2
 _MEMORY_PER_ENTRY = 400
 _MEMORY_PER_UNIGRAM = 1400
 
 
-def read_tokenizer(source: Path) -> tuple[Chat, _Json]:
+def read_tokenizer(source: Path, system: str | None) -> tuple[Chat, Json]:
     # The vocabulary stays raw JSON: as Python objects it would take ten times the size of the file.
     raw = msgspec.json.decode((source / PIPELINE).read_bytes(), type=dict[str, msgspec.Raw])
     model = msgspec.json.decode(raw.pop("model"), type=dict[str, msgspec.Raw])
-    pipeline: _Json = {key: msgspec.json.decode(value) for key, value in raw.items()}
+    pipeline: Json = {key: msgspec.json.decode(value) for key, value in raw.items()}
     pipeline["model"] = {
         key: value if key in ("vocab", "merges") else msgspec.json.decode(value) for key, value in model.items()
     }
@@ -32,8 +32,7 @@ def read_tokenizer(source: Path) -> tuple[Chat, _Json]:
     config = _read_json(source / "tokenizer_config.json")
     if "added_tokens_decoder" not in config:
         config |= _read_json(source / "special_tokens_map.json")
-    if _read_json(source / "config.json").get("model_type") in (None, "llama", "gpt2"):
-        _rebuild_for_class(pipeline, config)
+    pipeline, config = as_its_class_loads(pipeline, config, _read_json(source / "config.json"))
 
     variables = {
         key: _content(value)
@@ -42,6 +41,7 @@ def read_tokenizer(source: Path) -> tuple[Chat, _Json]:
     }
     chat = Chat(
         template=_template(source, config),
+        system=system,
         variables=variables,
         added_tokens=_missing_tokens(pipeline, config, variables),
         at_most_a_token_a_byte=_at_most_a_token_a_byte(pipeline),
@@ -50,29 +50,15 @@ def read_tokenizer(source: Path) -> tuple[Chat, _Json]:
     return chat, pipeline
 
 
-def _read_json(path: Path) -> _Json:
-    return msgspec.json.decode(path.read_bytes(), type=_Json) if path.is_file() else {}
+def _read_json(path: Path) -> Json:
+    return msgspec.json.decode(path.read_bytes(), type=Json) if path.is_file() else {}
 
 
-def _content(token: str | _Json) -> str:
+def _content(token: str | Json) -> str:
     return token if isinstance(token, str) else str(token["content"])
 
 
-def _rebuild_for_class(pipeline: _Json, config: _Json) -> None:
-    """transformers 5 splits text its own way for these classes, whatever the file says."""
-    name = (config.get("tokenizer_class") or "").removesuffix("Fast")
-    prefix = config.get("add_prefix_space")
-    if name == "GPT2Tokenizer":
-        splitter = {"type": "ByteLevel", "add_prefix_space": bool(prefix), "trim_offsets": True, "use_regex": True}
-    elif name == "LlamaTokenizer" and pipeline["model"].get("byte_fallback"):
-        scheme = "never" if prefix is False else "always" if config.get("legacy") else "first"
-        splitter = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": False}
-    else:
-        return
-    pipeline |= {"normalizer": None, "pre_tokenizer": splitter}
-
-
-def _template(source: Path, config: _Json) -> str:
+def _template(source: Path, config: Json) -> str:
     file = source / "chat_template.jinja"
     template = file.read_text(encoding="utf-8") if file.is_file() else config.get("chat_template")
     if isinstance(template, list):
@@ -80,7 +66,7 @@ def _template(source: Path, config: _Json) -> str:
     return template if isinstance(template, str) else ""
 
 
-def _missing_tokens(pipeline: _Json, config: _Json, variables: dict[str, str]) -> list[_Json]:
+def _missing_tokens(pipeline: Json, config: Json, variables: dict[str, str]) -> list[Json]:
     flags = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
     known = {token["content"]: token for token in pipeline.get("added_tokens", [])}
     missing = {}
@@ -95,7 +81,7 @@ def _missing_tokens(pipeline: _Json, config: _Json, variables: dict[str, str]) -
     return list(missing.values())
 
 
-def _at_most_a_token_a_byte(pipeline: _Json) -> bool:
+def _at_most_a_token_a_byte(pipeline: Json) -> bool:
     """Byte-level BPE starts from a token a byte and only merges, provided that no earlier step adds to the text."""
     splitter = pipeline.get("pre_tokenizer") or {}
     steps = splitter.get("pretokenizers", [splitter])
@@ -115,4 +101,5 @@ def memory_needed(path: Path) -> int:
 
     entries = count(ijson.kvitems, "model.vocab") + count(ijson.items, "model.merges.item")
     unigrams = 0 if entries else count(ijson.items, "model.vocab.item")
-    return _FIXED_MEMORY + 2 * path.stat().st_size + _MEMORY_PER_ENTRY * entries + _MEMORY_PER_UNIGRAM * unigrams
+    loading = _COPIES_OF_THE_FILE * path.stat().st_size
+    return _FIXED_MEMORY + loading + _MEMORY_PER_ENTRY * entries + _MEMORY_PER_UNIGRAM * unigrams
