@@ -1,6 +1,7 @@
 """Writing files so that every failure names its file, and syncing them."""
 
 import errno
+import fcntl
 import hashlib
 import os
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from isal.isal_zlib import crc32
 from stream_curate.errors import DamagedScratchError
 from stream_curate.units import MIB, Buffer
 
-_WRITE_BEHIND = 16 * MIB
+_WRITE_BEHIND = 16 * MIB  # A sink starts to write its pages to disk each time that it has this much more.
+_CHECKED_AT_ONCE = MIB // 4
 
 
 def fresh_path(folder: Path, suffix: str) -> str:
@@ -87,9 +89,8 @@ def read_exactly(path: str, buffer: Buffer, offset: int) -> None:
 
 
 def check_scratch_file(path: str, size: int, expected: int) -> None:
-    step = MIB // 4
-    crc, buffer = 0, memoryview(bytearray(min(size, step)))
-    for offset in range(0, size, step):
+    crc, buffer = 0, memoryview(bytearray(min(size, _CHECKED_AT_ONCE)))
+    for offset in range(0, size, _CHECKED_AT_ONCE):
         read_exactly(path, buffer[: size - offset], offset)
         crc = crc32(buffer[: size - offset], crc)
     if crc != expected:
@@ -122,7 +123,7 @@ class Sink(NewFile):
 
     def seal(self) -> Sealed:
         with naming(self.path):
-            os.fsync(self._descriptor)
+            _sync(self._descriptor)
         self.close()
         return Sealed(self.path, self._hash.hexdigest(), self.size)
 
@@ -137,9 +138,21 @@ def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         with naming(folder):
-            os.fsync(descriptor)
+            _sync(descriptor)
     except OSError as error:
         if error.errno != errno.EINVAL:  # Some network file systems have no way to sync a folder.
             raise
     finally:
         os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS `fsync` stops at the drive's cache, which a power cut loses. F_FULLFSYNC empties that too."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):  # Network file systems lack it.
+                raise
+    os.fsync(descriptor)

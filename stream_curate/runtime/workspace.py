@@ -1,6 +1,5 @@
 """Private folders for work in progress. Each holds a lock while its run lives, so that leftovers can be told apart."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -10,12 +9,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stream_curate.errors import CurateError
+from stream_curate.runtime.locks import FolderLock, InUseError, is_part_of_lock
 
 _SCRATCH_NAME = re.compile(r"\.stream-curate-[0-9a-f]{16}")
+_SWEEPS = 3  # A task that is being stopped can still add a file, so one sweep may not empty a folder.
+_REMOVED_BUT_OPEN = ".nfs"  # NFS renames a file that is removed while open, and removes it when it is closed.
 
 
 class Workspace:
-    def __init__(self, path: Path, lock: int) -> None:
+    def __init__(self, path: Path, lock: FolderLock) -> None:
         self.path, self._lock = path, lock
 
     @classmethod
@@ -27,24 +29,17 @@ class Workspace:
             with suppress(FileNotFoundError):  # Its last owner was just removing it.
                 if not stat.S_ISDIR(path.lstat().st_mode):
                     raise CurateError(f"{path} is in the way. Move it, or choose another folder.")
-                lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-                claimed = False
                 try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    if claimed := os.path.samestat(os.fstat(lock), os.stat(path / "lock")):
-                        return cls(path, lock)
+                    return cls(path, FolderLock(path))
                 except BlockingIOError:
                     return None
-                finally:
-                    if not claimed:
-                        os.close(lock)
 
     def clear(self) -> None:
-        for _ in range(3):  # A task that is being stopped can still add a file.
+        for _ in range(_SWEEPS):
             for entry in self.path.iterdir():
                 if entry.is_dir() and not entry.is_symlink():
                     shutil.rmtree(entry, ignore_errors=True)
-                elif entry.name != "lock":
+                elif not is_part_of_lock(entry.name) and not entry.name.startswith(_REMOVED_BUT_OPEN):
                     entry.unlink(missing_ok=True)
 
     def remove(self) -> None:
@@ -55,12 +50,13 @@ class Workspace:
         finally:  # Again, in case a signal cut that short.
             with suppress(OSError):
                 self.clear()
-                (self.path / "lock").unlink()
+            self._lock.unlink()
+            self.release()  # On NFS, the folder is not empty until the lock is closed.
+            with suppress(OSError):
                 self.path.rmdir()
-            self.release()
 
     def release(self) -> None:
-        os.close(self._lock)
+        self._lock.release()
 
 
 def reclaim_scratch(parent: Path) -> None:
@@ -76,8 +72,10 @@ def reclaim_scratch(parent: Path) -> None:
 def scratch_in(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     reclaim_scratch(parent)
-    while not (workspace := Workspace.claim(parent / f".stream-curate-{os.urandom(8).hex()}")):
-        pass  # Another run took it for a leftover before it was locked.
+    workspace = None
+    while not workspace:  # Another run can take the new folder for a leftover before it is locked.
+        with suppress(InUseError):
+            workspace = Workspace.claim(parent / f".stream-curate-{os.urandom(8).hex()}")
     try:
         yield workspace.path
     finally:
