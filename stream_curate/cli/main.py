@@ -10,56 +10,38 @@ from itertools import takewhile
 from typing import NoReturn
 
 from stream_curate.cli.parser import COMMANDS, parser_for
+from stream_curate.cli.signals import stop, until_stopped
 from stream_curate.cli.terminal import Bars, say, warn
 from stream_curate.errors import CurateError, system_errors_explained
 from stream_curate.recipe_file import make_recipe
 from stream_curate.runtime import allocators
 from stream_curate.runtime.progress import Progress
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STDERR = 2
 _MOST_WARNINGS = 20
-
-
-class _Stopped(BaseException):
-    """A signal, as an exception, so that workers are stopped and scratch is removed on the way out."""
 
 
 def main() -> NoReturn:
     _fill_closed_streams()
-    for number in _SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(number, _stop)
     allocators.tune()
-    try:
-        try:
-            with system_errors_explained():
-                status = _run(sys.argv[1:])
-        except CurateError as error:
-            say(f"stream-curate: error: {error}")
-            status = error.exit_code
-        _ignore_signals()
-    except _Stopped as stopped:
-        signal.signal(stopped.args[0], signal.SIG_DFL)
-        signal.raise_signal(stopped.args[0])
-        status = 128 + stopped.args[0]  # The first process of a container is not ended by its own signal.
+    status = until_stopped(_run_and_explain)
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(status)  # All is closed and synced. Unloading pyarrow would add a twentieth to a small run.
 
 
-def _stop(number: int, _: object) -> NoReturn:
-    _ignore_signals()
-    raise _Stopped(number)
-
-
-def _ignore_signals() -> None:
-    for number in _SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+def _run_and_explain() -> int:
+    try:
+        with system_errors_explained():
+            return _run(sys.argv[1:])
+    except CurateError as error:
+        say(f"stream-curate: error: {error}")
+        return error.exit_code
 
 
 def _fill_closed_streams() -> None:
     """Otherwise a data file could be opened as descriptor 2, and receive a library's messages."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= _STDERR:
         pass
     os.close(descriptor)
     sys.stdout = sys.stdout or open(1, "w", closefd=False)  # noqa: SIM115
@@ -81,7 +63,7 @@ def _run(words: list[str]) -> int:
         status: int = getattr(module, command)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` has seen enough.
-        raise _Stopped(signal.SIGPIPE) from None
+        stop(signal.SIGPIPE)
     return status
 
 
@@ -110,11 +92,18 @@ def _build(arguments: argparse.Namespace) -> int:
     file = given.pop("recipe")
     recipe = make_recipe(inputs, file, given)
 
+    if recipe.cluster:
+        import logging
+
+        logging.disable()  # Dask logs a traceback for each broken connection, and the run explains those itself.
+
     from stream_curate.cli.summary import summary
     from stream_curate.pipeline import build
 
     manifest = build(
-        recipe if recipe.inputs else recipe.reading("-"), output, Bars() if os.isatty(2) and not quiet else Progress()
+        recipe if recipe.inputs else recipe.reading("-"),
+        output,
+        Bars() if os.isatty(_STDERR) and not quiet else Progress(),
     )
     if not quiet:
         say(summary(manifest, output))
