@@ -12,6 +12,7 @@ from stream_curate.passes.stored import Text
 from stream_curate.passes.view import View
 from stream_curate.rules.labels.doubts import decayed_escapes, doubtful_labels
 from stream_curate.rules.labels.scorers import scorer_for
+from stream_curate.rules.prompts import without_own_instructions
 from stream_curate.runtime.disk import Sink
 from stream_curate.write.folder import NEAR_MATCHES, VALIDATION, WARNINGS
 from stream_curate.write.kept_fields import as_column
@@ -33,6 +34,8 @@ def kept_rows(
     problems = view.column(at, Text.PROBLEM)
     answers, lines = _checked_answers(view, at, problems, index, tally)
     sinks[WARNINGS].write(msgspec.json.Encoder().encode_lines([{**line, **split} for line in lines]))
+    problems, instructed = without_own_instructions(problems, view.job.recipe.prompting)
+    tally.doubts["own_instruction"] += instructed
     if is_validation:
         tally.validation += len(at)
     else:

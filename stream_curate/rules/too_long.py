@@ -27,8 +27,10 @@ def _load_limit(setting: Setting) -> "PromptLimit":
 
 def _check(records: Records, setting: Setting) -> Verdicts:
     from stream_curate.model.arrays import as_arrow
+    from stream_curate.rules.prompts import without_own_instructions
 
-    prompts = list(map(setting.recipe.prompting.prompt, as_arrow(records.problems).to_pylist()))
+    problems, _ = without_own_instructions(as_arrow(records.problems), setting.recipe.prompting)
+    prompts = list(map(setting.recipe.prompting.prompt, problems.to_pylist()))
     return Verdicts(setting.loaded(_load_limit).too_long(prompts))
 
 
