@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -22,17 +23,19 @@ _TYPE_NAMES = {str: "text in quotes", int: "a whole number", bool: "true or fals
 def make_recipe(inputs: Sequence[str], file: StrPath | None, given: Mapping[str, Any]) -> Recipe:
     """`given` are the flags or keywords. They override the file, and `inputs` are read after the file's own."""
     options, tables = ({}, []) if file is None else _load(Path(file))
-    recipe = Recipe(**{**options, **given})
-    overrides = {name: getattr(recipe, name) for name in flags_of(Reading) if name in given}
+    # Naming one more benchmark or blocklist must not let the problems of the file's own through.
+    guards = {name: [*options.get(name, ()), *listed(given.get(name))] for name in ("eval", "blocklist")}
+    recipe = Recipe(**{**options, **given, **guards})
     shared = {name: getattr(recipe, name) for name in flags_of(Reading)}
+    overrides = {name: value for name, value in shared.items() if name in given}
     own = []
     for table in tables:
         # An input's tests and kept fields are added to those that every input has.
         added: dict[str, Any] = {
-            name: (*shared[name], *table[name]) for name in ("where", "keep_field") if name in table
+            name: tuple(dict.fromkeys([*shared[name], *table.get(name, ())])) for name in ("where", "keep_field")
         }
         own.append(Input(**(shared | table | overrides | added)))
-    return Recipe(**{**options, **given, "inputs": (*own, *recipe.reading(inputs).inputs)})
+    return replace(recipe, inputs=(*own, *recipe.reading(inputs).inputs))
 
 
 def _load(file: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:

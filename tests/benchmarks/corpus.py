@@ -19,9 +19,15 @@ SHAPES = {
     "long": "a 12 KB reasoning trace in every record",
     "repeated": "99% duplicates",
     "escaped": "Chinese text as \\u escapes, and unused fields",
+    "retold": "as typical, but a tenth are earlier problems respelled and lightly reworded",
+    "templated": "twenty templates filled with numbers; few distinct answers, and no two problems the same",
 }
 SPAN = 45
 POOL = 50_000
+RETELLINGS = [
+    ("\\frac", "\\dfrac"), ("$", ""), (" = ", "="), (", ", ","), ("Find", "Determine"), ("What is", "Compute"),
+    ("such that", "so that"), (" the ", " "), ("\\le ", "\\leq "), ("smallest", "least"),
+]  # fmt: skip
 
 
 def material():
@@ -46,6 +52,7 @@ def write(folder, rows, shape="typical", seed=7):
         starts = (int(rng.random() * (len(source) - SPAN)) for _ in range(spans))
         return " ".join(source[start : start + SPAN] for start in starts)
 
+    templates = [text(problems, 215) for _ in range(20)] if shape == "templated" else []
     ids = list(range(rows))
     if shape != "sorted":
         rng.shuffle(ids)
@@ -59,7 +66,15 @@ def write(folder, rows, shape="typical", seed=7):
         answer, solution, roll = rng.choice(answers), "", rng.random()
         if shape == "long" or (shape != "short" and rng.random() < 0.18):
             solution = text(solutions, 12_000 if shape == "long" else 1300)
-        if pool and (roll < 0.035 or (shape == "repeated" and roll < 0.99)):
+        if shape == "templated":
+            a, b = divmod(position // len(templates), 1000)
+            problem, answer = f"{templates[position % len(templates)]} Let $a={a}$ and $b={b}$.", str((a + b) % 10)
+        elif shape == "retold" and pool and roll > 0.9:
+            problem, answer = rng.choice(pool)
+            for old, new in rng.sample(RETELLINGS, 4):
+                problem = problem.replace(old, new)
+            problem = rng.choice(["", "", "Problem. "]) + problem + rng.choice(["", " ", " Give the result."])
+        elif pool and (roll < 0.035 or (shape == "repeated" and roll < 0.99)):
             problem, answer = rng.choice(pool)
             problem = f" {problem}\n" if roll < 0.035 else problem
         elif pool and roll < 0.042:

@@ -1,4 +1,4 @@
-"""Beside DuckDB and Polars, and through each interface."""
+"""Beside Polars and DuckDB."""
 
 import subprocess
 import sys
@@ -6,8 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from tests.benchmarks.corpus import DATA
-from tests.benchmarks.harness import OURS, Contender, corpus_of, ours, race, row, size_of
+from tests.benchmarks.harness import Contender, corpus_of, ours, race, row, size_of
 
 HERE = Path(__file__).parent
 # At least 0.5 GB of each.
@@ -28,16 +27,13 @@ def peers(work, arguments):
     for shape in arguments.only or ROWS:
         rows = int(ROWS[shape] * arguments.scale)
         shards, blocklist = corpus_of(work, shape.replace("small", "typical"), rows, arguments.seed)
-        polars, duck = ([sys.executable, HERE / f"peer_{name}.py", blocklist.parent] for name in ("polars", "duckdb"))
-        if not shards[-1].with_suffix(".clean").exists():
-            subprocess.run([*polars, "--prepare"], check=True)
+        duck = [sys.executable, HERE / "peer_duckdb.py", blocklist.parent]
         # The peers know rules 1 to 5 only.
         us = ours("stream-curate", work / "ours", *shards, "--blocklist", blocklist, "--keep-blocklisted-copies")
-        others = [Contender("Polars", [*polars, work / "polars"], work / "polars")]
-        if not arguments.polars_only:
+        others = [_polars(work, shards, "--whole"), _polars(work, shards)]
+        if shape == "typical":
             others.append(Contender("DuckDB", [*duck, work / "duckdb"], work / "duckdb"))
-            if shape == "typical":
-                others.append(Contender("DuckDB, 512MB", [*duck, work / "small", "512MB"], work / "small"))
+            others.append(Contender("DuckDB, 512MB", [*duck, work / "small", "512MB"], work / "small"))
         race([us, *others], arguments.repeats * (5 if shape == "small" else 1))
         for other in others:
             if _digest(other.output / "rows.parquet") != _digest(us.output / "data/*.parquet"):
@@ -55,25 +51,24 @@ def _digest(files):
     return duckdb.execute(f"select count(*), sum(hash({columns})::hugeint) from '{files}'", [blanks]).fetchall()
 
 
-def interfaces(work, arguments):
-    shards, blocklist = corpus_of(work, "typical", int(ROWS["typical"] * arguments.scale), arguments.seed)
-    out, options = work / "ours", ["--blocklist", blocklist]
-    call = "import sys, stream_curate; stream_curate.curate(sys.argv[3:], sys.argv[1], blocklist=sys.argv[2])"
-    builds = [
-        ours("stdin", out, *options, feed=["cat", *shards]),
-        Contender("Python API", [sys.executable, "-c", call, out, blocklist, *shards], out),
-        ours("--memory 128MiB", out, *shards, *options, "--memory", "128MiB"),
-        ours("--shard-size 256MiB", out, *shards, *options, "--shard-size", "256MiB"),
-    ]
-    if evals := [word for path in sorted(DATA.glob("eval/*")) for word in ("--eval", path)]:
-        builds.append(ours(f"--eval, {len(evals) // 2} files", out, *shards, *options, *evals))
-    files = ours("files", out, *shards, *options)
-    blocked = blocklist.read_text().split()[0]
-    reviews = [
-        Contender(words[0], [*OURS, *words], work / "nothing", status=status)
-        for status, *words in [(0, "verify", out), (0, "explain", out, blocked)]
-    ]
-    race([*builds, files, *reviews], arguments.repeats)
-    row("Run", "Seconds", "Against files", "Peak MiB", header=True)
-    for each in (files, *builds, *reviews):
-        row(each.name, f"{each.time:.2f}", f"{each.time / files.time:.2f}", f"{each.peak:.0f}")
+def near(work, arguments):
+    """`--near-duplicates` beside Polars with MinHash."""
+    row("Input", "Tool", "Seconds", "Peak MiB", "Rows kept", "Our speed", header=True)
+    for shape in arguments.only or ("retold", "templated"):
+        shards, blocklist = corpus_of(work, shape, int(1_000_000 * arguments.scale), arguments.seed)
+        options = [*shards, "--blocklist", blocklist, "--keep-blocklisted-copies"]
+        us = ours("--near-duplicates", work / "ours", *options, "--near-duplicates")
+        others = [ours("without it", work / "plain", *options), _polars(work, shards, "--whole", "--minhash")]
+        race([us, *others], arguments.repeats)
+        for each in (us, *others):
+            (kept,) = duckdb.execute(f"select count(*) from '{each.output}/**/*.parquet'").fetchone()
+            speed = "" if each is us else f"{each.time / us.time:.2f}×"
+            row(shape * (each is us), each.name, f"{each.time:.2f}", f"{each.peak:.0f}", f"{kept:,}", speed)
+
+
+def _polars(work, shards, *options):
+    command = [sys.executable, HERE / "peer_polars.py", shards[0].parent]
+    if not shards[-1].with_suffix(".clean").exists():
+        subprocess.run([*command, "--prepare"], check=True)
+    output = work / "".join(["polars", *options])
+    return Contender(" ".join(["Polars", *options]), [*command, output, *options], output)
