@@ -18,9 +18,10 @@ from stream_curate.passes.session import pieces_of, prepare, workers_for
 from stream_curate.passes.validation import hold_out
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.fields import Fields
+from stream_curate.read.inputs import find_inputs
 from stream_curate.read.intake import Intake, IntakeReview
 from stream_curate.read.pieces import Piece
-from stream_curate.read.sources import find_lists, find_sources, total_size
+from stream_curate.read.sources import find_lists, total_size
 from stream_curate.recipe import Paths, Recipe, StrPath, listed
 from stream_curate.recipe_file import make_recipe
 from stream_curate.runtime.allocators import prefer_system_pool
@@ -68,23 +69,24 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         # Whatever can be refused is refused before an input is opened: a pipe cannot be read twice.
         folder, fields = Path(os.path.realpath(folder)), Fields.of(recipe)
         lists, evals = find_lists(recipe.blocklists), find_lists(recipe.evals)
-        sources = find_sources([each.path for each in recipe.inputs], [*lists, *evals], folder)
+        inputs = find_inputs(recipe, [*lists, *evals], folder)
+        sources = [spec.source for spec in inputs]
         output = stack.enter_context(open_output(folder, recipe))
         remote = stack.enter_context(remote_workers(recipe.cluster, executor, recipe.workers))
         if remote:
             remote.admit([output.scratch, output.staging], [source.path for source in sources if source.size])
-        job, cutter = prepare(recipe, fields, sources, evals, output.scratch, remote)
-        blocklists = [sort_blocklist(job, BlocklistReader(source, cutter, fields)) for source in lists]
+        job, cutter = prepare(recipe, inputs, evals, output.scratch, remote)
+        blocklists = [sort_blocklist(job, BlocklistReader(source, cutter.reader, fields)) for source in lists]
 
         # Pass one: judge each record by itself, then index the problems.
         with progress.phase("Reading", lambda: cutter.bytes_read, total_size(sources)):
-            pieces = pieces_of(sources, cutter, job.budget.workers, remote)
+            pieces = pieces_of(inputs, cutter)
             tasks, all_pieces = stack.enter_context(workers_for(job, pieces, remote, insist=bool(recipe.workers)))
             review = IntakeReview()
 
             def done_with(piece: Piece, intake: Intake) -> None:
                 cutter.retire(piece)
-                review.add(piece.name, fields, intake)
+                review.add(piece.spec.source.name, piece.spec.fields, intake)
 
             scanned = scan_pieces(tasks, job, all_pieces, done_with)
             read_warnings, notes = review.finish()

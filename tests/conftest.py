@@ -1,6 +1,5 @@
 import pytest
 
-from stream_curate.read import streams
 from stream_curate.runtime import budget
 from tests.support import tiny_plan
 
@@ -13,4 +12,4 @@ def in_own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def tiny_buffers(monkeypatch):
     monkeypatch.setattr(budget, "plan", tiny_plan())
-    monkeypatch.setattr(streams, "CHUNK", 333)
+    monkeypatch.setattr(budget, "CHUNK", 333)

@@ -9,7 +9,6 @@ import pytest
 
 from stream_curate import curate
 from stream_curate.passes import pages
-from stream_curate.read import streams
 from stream_curate.review.verify import verify
 from stream_curate.runtime import budget
 from stream_curate.sort import compact
@@ -67,7 +66,7 @@ def test_every_file_is_the_same_whatever_the_budget_and_the_executor(seed, monke
     options = {"blocklist": "blocked", "shard_size": 4000}
     curate(list(shards), "plain", **options)
     monkeypatch.setattr(budget, "plan", tiny_plan())
-    monkeypatch.setattr(streams, "CHUNK", 100)
+    monkeypatch.setattr(budget, "CHUNK", 100)
     monkeypatch.setattr("stream_curate.passes.first_pass._ROWS_WORTH_A_TASK", 1)
     curate(list(shards), "workers", workers=2, **options)
     with ThreadPoolExecutor(3) as executor:

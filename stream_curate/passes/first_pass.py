@@ -30,7 +30,7 @@ def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece], done_with: Call
     whole = Scanned()
     source = lines = 0
     for piece, scanned in tasks.map(_scan, ((job, piece) for piece in pieces)):
-        source, lines = piece.source, lines if piece.source == source else 0
+        source, lines = piece.spec.number, lines if piece.spec.number == source else 0
         for run in scanned.runs:
             # All runs share one object for their type, since a copy of it is larger than the rest of a run.
             row_type = record_type(run.row_type["key"].itemsize, len(job.kept_names))

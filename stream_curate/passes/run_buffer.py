@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from stream_curate.model.arrays import data_of, strings, take
 from stream_curate.passes.job import Job
-from stream_curate.read.streams import CHUNK
 from stream_curate.runtime import allocators
+from stream_curate.runtime.budget import CHUNK
 from stream_curate.sort.runs import Rows, Run, RunWriter, joined, sort_order
 from stream_curate.sort.texts import place_texts, slices_within, text_sizes
 from stream_curate.units import Buffer

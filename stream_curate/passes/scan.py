@@ -12,33 +12,32 @@ from stream_curate.passes.run_buffer import RunBuffer
 from stream_curate.passes.scanned import Scanned
 from stream_curate.passes.stored import Text, record_type
 from stream_curate.read.batch import Batch
-from stream_curate.read.fields import extract
 from stream_curate.read.pieces import Piece
-from stream_curate.read.streams import CHUNK
 from stream_curate.rules.table import KEPT, check_records
 from stream_curate.runtime import allocators
+from stream_curate.runtime.budget import CHUNK
 from stream_curate.sort.runs import Rows
 from stream_curate.units import Buffer
 
 
 def scan(job: Job, piece: Piece) -> Scanned:
     buffer, scanned = RunBuffer(job), Scanned()
-    count = 0
-    for batch in piece.batches(job.fields.paths, job.fields.limit, in_columns=True):
+    for part in piece.read():
+        batch = part.batch
         if huge := batch.size > 3 * CHUNK:  # One record, which Python may need ten times its size to handle.
             buffer.spill(release=True)
         if len(batch):
-            records = extract(batch, job.fields, piece.first_number + count)
+            records = part.records
             scanned.intake.add(batch, records)
             rows, text = _stored(job, batch, records)
-            rows["source"], rows["line"] = piece.source, scanned.lines + batch.lines
+            rows["source"], rows["line"] = piece.spec.number, scanned.lines + batch.lines
             for place, name in enumerate(job.kept_names):
                 kinds = np.flatnonzero(np.bincount(rows["kinds"][rows["code"] == KEPT, place]))
                 scanned.kinds.update((name, ValueKind(kind)) for kind in kinds.tolist())
             buffer.add(rows, text)
             del records, rows, text
-        scanned.lines, count = scanned.lines + batch.span, count + len(batch)
-        del batch
+        scanned.lines += batch.span
+        del batch, part
         if huge:
             allocators.release()
     buffer.spill()

@@ -1,5 +1,7 @@
 """Arrow arrays as the values that the same data would have in JSON."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -8,7 +10,9 @@ import pyarrow as pa
 from pyarrow import types
 
 from stream_curate.model.reasons import Number
-from stream_curate.read.batch import FieldPath, descend
+from stream_curate.model.vectors import Strings
+from stream_curate.read.batch import WHOLE, Batch, FieldPath, as_json, descend
+from stream_curate.read.parsing import start_of_oversized
 
 
 class Timestamp:
@@ -18,7 +22,22 @@ class Timestamp:
         return "(a date or a time)"
 
 
+def as_batch(table: pa.RecordBatch, limit: int) -> Batch:
+    def raw(at: int) -> bytes:
+        record = as_json(column_of(table.slice(at, 1), WHOLE)[0])
+        return record if len(record) <= 2 * limit else start_of_oversized(record)  # As JSON, text grows.
+
+    def strings(paths: Sequence[FieldPath], trim: bool) -> tuple[Strings, list[int]] | None:
+        from stream_curate.read.arrow_texts import texts_of  # The coordinator need not load Arrow's kernels.
+
+        return texts_of(table, paths, trim)
+
+    return Batch(np.arange(1, len(table) + 1), len(table), partial(column_of, table), raw, strings=strings)
+
+
 def column_of(table: pa.RecordBatch, path: FieldPath) -> list[Any]:
+    if path == WHOLE:
+        return values_of(table.to_struct_array())
     array, rest = nearest(table, path)
     return descend(values_of(array), rest)
 

@@ -1,15 +1,19 @@
 """A batch of records as every container gives it."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_curate.model.reasons import Number
 from stream_curate.model.vectors import Strings
 
 FieldPath = tuple[str, ...]
+WHOLE: FieldPath = ()  # The path to a record itself, with all its fields.
 # Given a field's paths and whether to trim it: its texts and where it is missing, or None if it holds anything else.
 TextSource = Callable[[Sequence[FieldPath], bool], tuple[Strings, list[int]] | None]
 
@@ -21,11 +25,15 @@ class Batch:
     column: Callable[[FieldPath], list[Any]]  # Each record's value at a path, or None.
     raw: Callable[[int], bytes]  # One record as it was written.
     faults: dict[int, str] = field(default_factory=dict)  # By position, the first reason that a record is malformed.
-    size: int = 0  # Of its JSON. With none, the records have yet to be checked against the size limit.
+    text: bytes = b""  # Its lines. With none, the records have yet to be checked against the size limit.
     strings: TextSource | None = None  # A short cut past `column`, where the records are in columns already.
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def size(self) -> int:
+        return len(self.text)
 
     def first_present(self, paths: Sequence[FieldPath]) -> list[Any]:
         """Null counts as absent, because parquet cannot tell the two apart."""
@@ -48,3 +56,15 @@ def descend(values: list[Any], path: FieldPath) -> list[Any]:
             values = [{key: value[at]} if type(value) is list and at < len(value) else value for value in values]
         values = [value.get(key) if type(value) is dict else None for value in values]
     return values
+
+
+def batch_of(records: list[Any]) -> Batch:
+    return Batch(
+        np.arange(1, len(records) + 1), len(records), partial(descend, records), lambda at: as_json(records[at])
+    )
+
+
+def as_json(record: Any) -> bytes:
+    """For the rejects, a record that was not written as JSON."""
+    text = json.dumps(record, ensure_ascii=False, default=lambda it: it.text if type(it) is Number else str(it))
+    return text.encode("utf-8", "surrogateescape")

@@ -1,17 +1,24 @@
 """Checking the syntax of large JSON without building it."""
 
 import re
+from contextlib import suppress
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
 
 from stream_curate.model.reasons import NOT_JSON, MalformedError
-from stream_curate.read.framing import marks_in
+from stream_curate.read.framing import Structure
 
 CROWD = 100_000  # Values in one record.
 
 _LONG_ARRAY = 200  # Commas and brackets.
 _LONG_INTEGER = re.compile(rb"[\[,:][ \t\r]*-?[0-9]{4301,}[ \t\r]*[\],}]")
+
+
+class NotJsonError(MalformedError):
+    def __init__(self, cause: str, column: int) -> None:
+        super().__init__(f"{NOT_JSON}: {cause} (at column {column})")
 
 
 def is_crowded(record: bytes) -> bool:
@@ -24,7 +31,7 @@ def thinned(record: bytes) -> bytes:
     record.decode()  # Fails if what is about to be dropped is not UTF-8.
     parts: list[bytes] = []
     done = start = level = count = count_at_start = 0
-    for positions, marks, _ in marks_in(record):
+    for positions, marks, _ in Structure().marks_in(record):
         steps = (marks == ord("[")).astype(np.int64) - (marks == ord("]"))
         levels = level + steps.cumsum()
         for at in np.flatnonzero(((steps == 1) & (levels == 1)) | ((steps == -1) & (levels == 0))).tolist():
@@ -32,37 +39,44 @@ def thinned(record: bytes) -> bytes:
                 start, count_at_start = int(positions[at]), count + at
             elif count + at - count_at_start > _LONG_ARRAY:
                 stop = int(positions[at]) + 1
-                if _syntax_fault(record[start:stop]) or _LONG_INTEGER.search(record, start, stop):
-                    raise MalformedError(f"{NOT_JSON}: a long array is broken (at column {start + 1})")
+                if _is_broken(record[start:stop]) or _LONG_INTEGER.search(record, start, stop):
+                    raise NotJsonError("a long array is broken", start + 1)
                 parts += record[done:start], b"[]"
                 done = stop
         level, count = int(levels[-1]) if len(levels) else level, count + len(marks)
     if level > 0:
-        raise MalformedError(f"{NOT_JSON}: the record is cut short (at column {len(record) + 1})")
+        raise NotJsonError("the record is cut short", len(record) + 1)
     return b"".join([*parts, record[done:]])
 
 
-def _syntax_fault(text: bytes) -> str:
-    """Check JSON without building it. What `json.loads` takes and msgspec does not is first made harmless."""
-    for lenient, strict in (
-        (b"NaN", b"[]"),
-        (b"-Infinity", b"[]"),
-        (b"Infinity", b"[]"),
-        (b"\\ud", b"\\u0"),
-        (b"\\uD", b"\\u0"),
-    ):
-        text = text.replace(lenient, strict)
+def _is_broken(text: bytes) -> bool:
     try:
-        msgspec.json.decode(text, type=msgspec.Raw)
-    except (ValueError, msgspec.MsgspecError) as error:
-        return str(error)
+        msgspec.json.decode(_strict(text), type=msgspec.Raw)
+    except (ValueError, msgspec.MsgspecError):
+        return True
     except RecursionError:
         pass
-    return ""
+    return False
 
 
 def starts_soundly(record: bytes) -> bool:
     """Whether a record that may have been cut short is valid as far as it goes."""
-    fault = _syntax_fault(record)
-    position = re.search(r"byte (\d+)", fault)
-    return not position or int(position[1]) > len(record) - 12 - 7 * (record.count(b"NaN") + record.count(b"Infinity"))
+    import ijson
+
+    # ijson crashes on a very long integer, and the cut can fall inside a character or a word such as NaN.
+    text = re.sub(rb"(?<=[0-9]{9})[0-9]+", b"", _strict(record.decode("ascii", "ignore").encode()))[: -len("-Infinity")]
+    try:
+        parser = ijson.basic_parse_coro(SimpleNamespace(send=lambda _: None))
+        parser.send(text or b" ")
+    except (ijson.JSONError, ArithmeticError):
+        return False
+    with suppress(ijson.JSONError):
+        parser.close()
+    return True
+
+
+def _strict(text: bytes) -> bytes:
+    """With what only `json.loads` takes made harmless: NaN, the infinities and lone surrogates."""
+    for word in (b"NaN", b"-Infinity", b"Infinity"):
+        text = text.replace(word, b"[]")
+    return text.replace(b"\\ud", b"\\u0").replace(b"\\uD", b"\\u0")

@@ -7,13 +7,13 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_curate.errors import CurateError
 from stream_curate.read.streams import BOM, Chunks
 
 _SLACK = len(BOM + b"\r") + 1
 _MOST_LINES = 8192
-_STEPS = np.zeros(256, np.int8)
-_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
+_FED_AT_ONCE = 2**17
+STEPS = np.zeros(256, np.int8)
+STEPS[list(b"[{")], STEPS[list(b"]}")] = 1, -1
 
 
 def line_blocks(chunks: Chunks, limit: int) -> Iterator[bytes]:
@@ -106,55 +106,18 @@ class Structure:
         in_string = np.logical_xor.accumulate(toggles) ^ self.in_string
         outside = np.flatnonzero(~(in_string | is_quote))
         positions, marks = positions[outside], marks[outside]
-        depths = self.depth + np.cumsum(_STEPS[marks], dtype=np.int64)
+        depths = self.depth + np.cumsum(STEPS[marks], dtype=np.int64)
         self.depth = int(depths[-1]) if len(depths) else self.depth
         self.in_string = bool(in_string[-1]) if len(in_string) else self.in_string
         self._escaped = plain.endswith(b"\\")
         return positions, marks, depths
 
-
-def marks_in(record: bytes) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.int64]]]:
-    """As `Structure.feed` gives them, for one record, a part at a time."""
-    structure, step = Structure(), 2**17
-    for start in range(0, len(record), step):
-        positions, marks, depths = structure.feed(record[start : start + step])
-        yield start + positions, marks, depths
+    def marks_in(self, record: bytes) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.int64]]]:
+        """As `feed`, for a large record, a part at a time."""
+        for start in range(0, len(record), _FED_AT_ONCE):
+            positions, marks, depths = self.feed(record[start : start + _FED_AT_ONCE])
+            yield start + positions, marks, depths
 
 
 def depth_of(record: bytes) -> int:
-    return max(int(depths.max(initial=0)) for _, _, depths in marks_in(record))
-
-
-def array_as_lines(chunks: Chunks, name: str) -> Chunks:
-    """Rewrite a JSON array, or several in a row, with one element a line. Whoever parses the lines checks them."""
-    structure = Structure()
-    position, elements, still_empty = 0, 0, False
-
-    def damaged(fault: str) -> CurateError:
-        return CurateError(f"{name} is a JSON array that {fault}. Fetch or make it again.")
-
-    for chunk in filter(None, chunks):
-        inside = structure.depth > 0
-        positions, marks, depths = structure.feed(chunk)
-        lines = bytearray(chunk.replace(b"\n", b"\t"))  # Like a newline, a tab is legal only between tokens.
-        commas = positions[(depths == 1) & (marks == ord(","))]
-        np.frombuffer(lines, np.uint8)[commas] = ord("\n")
-        elements += len(commas)
-        start = 0
-        for edge in [*positions[(depths < 1) | ((depths == 1) & (_STEPS[marks] == 1))].tolist(), len(chunk)]:
-            between, bracket = chunk[start:edge], chunk[edge : edge + 1]
-            if bracket not in (b"", b"]" if inside else b"[") or (not inside and between.strip(b" \t\r\n" + BOM)):
-                raise damaged(
-                    f"is damaged near byte {position + edge:,}: its brackets do not match, or text follows it"
-                )
-            still_empty = not inside or (still_empty and not between.strip())
-            if not inside:
-                lines[start : edge + 1] = b" " * (len(between) + len(bracket))
-            elif bracket:
-                lines[edge] = ord(" " if still_empty else "\n")
-                elements += not still_empty
-            start, inside = edge + 1, not inside
-        position += len(chunk)
-        yield bytes(lines if structure.depth else lines.rstrip(b" "))
-    if structure.depth:
-        raise damaged(f"is truncated or damaged: it is still open at byte {position:,}, in element {elements + 1:,}")
+    return max(int(depths.max(initial=0)) for _, _, depths in Structure().marks_in(record))

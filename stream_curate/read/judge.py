@@ -1,60 +1,6 @@
-"""Decoding one record the slow, sure way, and saying what is wrong with it."""
+"""The earlier names of what is now in `parsing`, until their last callers have moved."""
 
-import json
-from typing import Any
+from stream_curate.read.parsing import parse_record as judge
+from stream_curate.read.parsing import too_large
 
-from stream_curate.model.reasons import MAX_DEPTH, NOT_JSON, MalformedError, Number, kind_of
-from stream_curate.read.bulk import is_crowded, thinned
-from stream_curate.read.framing import depth_of
-from stream_curate.units import KIB, show_size
-
-_judge = json.JSONDecoder(parse_float=Number)
-
-
-def start_of_oversized(record: bytes) -> bytes:
-    return record[: 4 * KIB].decode("utf-8", "ignore").encode()
-
-
-def too_large(limit: int) -> str:
-    return f"the record is over the limit of {show_size(limit)}; see --max-record-size"
-
-
-def judge(record: bytes, limit: int) -> dict[str, Any]:
-    if len(record) > limit:
-        raise MalformedError(too_large(limit))
-    if record.count(b"[") + record.count(b"{") > MAX_DEPTH and depth_of(record) > MAX_DEPTH:
-        raise MalformedError(f"the record is nested over the limit of {MAX_DEPTH} levels")
-    try:
-        value = _judge.decode((thinned(record) if is_crowded(record) else record).decode())
-    except UnicodeDecodeError as error:
-        raise MalformedError(
-            f"the bytes are not UTF-8; name the file's encoding with --encoding (at byte {error.start + 1})"
-        ) from None
-    except json.JSONDecodeError as error:
-        raise MalformedError(f"{NOT_JSON}: {_diagnosis(error)} (at column {error.pos + 1})") from None
-    except ValueError:
-        raise MalformedError("an integer is over the limit of 4,300 digits") from None
-    if type(value) is not dict:
-        raise MalformedError(f"the record is {'null' if value is None else kind_of(value)}, not a JSON object")
-    return value
-
-
-def _diagnosis(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos :].strip()
-    if "escape" in error.msg:
-        return "an unescaped backslash; JSON needs LaTeX's backslashes doubled"
-    if error.msg.startswith("Unterminated") or not rest:
-        return "the record is cut short" if before else "a trailing or doubled comma"
-    if error.msg.startswith("Invalid control"):
-        return "a string holds a raw control character, or the record is cut short"
-    if rest.startswith("```"):
-        return "a Markdown code fence"
-    if rest.startswith(("#", "//", "/*")):
-        return "a comment"
-    if rest == "," or "trailing comma" in error.msg or (before == "," and rest[0] in "]}"):
-        return "a trailing comma"
-    if error.msg == "Extra data" and before == "}" and rest.lstrip("\ufeff, ").startswith("{"):
-        return "two objects on one line, as after `cat` of shards without a final newline; give the shards as files"
-    if rest[0] == "'":
-        return "single quotes, as Python prints them; write records with json.dumps"
-    return "text follows the first value" if error.msg == "Extra data" else error.msg.lower()
+__all__ = ["judge", "too_large"]

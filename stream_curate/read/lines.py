@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from stream_curate.model.reasons import MalformedError
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.read.batch import Batch, FieldPath
+from stream_curate.read.bulk import NotJsonError
 from stream_curate.read.framing import is_blank, record_of
-from stream_curate.read.judge import judge, start_of_oversized
+from stream_curate.read.parsing import parse_record, start_of_oversized
 
 _SAMPLED_DIGITS = re.compile(rb"[0-9]{67}")  # Every 64th byte of an integer too long for Python: over 4,300 digits.
 
@@ -25,7 +26,8 @@ class Lines:
         self.sizes = self.bounds[1:] - self.bounds[:-1]
         self.blanks_count = blanks_count
         self.blanks: set[int] = set()
-        self._faults: dict[int, str] = {}
+        self.faults: dict[int, str] = {}
+        self.not_json: set[int] = set()  # The lines whose fault is in their syntax.
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -63,24 +65,26 @@ class Lines:
         """The line's fields. If it is blank or malformed, that is noted and it has none."""
         try:
             if self.blanks_count or not is_blank(self[at], self.limit):
-                return judge(record_of(self[at]), self.limit)
+                return parse_record(record_of(self[at]), self.limit)
             self.blanks.add(at)
         except MalformedError as error:
-            self._faults[at] = str(error)
+            self.faults[at] = str(error)
+            if isinstance(error, NotJsonError):
+                self.not_json.add(at)
         return {}
 
     def is_record(self, at: int) -> bool:
         """As far as is known."""
-        return at not in self.blanks and at not in self._faults
+        return at not in self.blanks and at not in self.faults
 
     def batch(self, column: Callable[[FieldPath], list[Any]]) -> Batch:
         """`column` has a value for each line but the blanks."""
         present = np.delete(np.arange(len(self)), list(self.blanks)) if self.blanks else np.arange(len(self))
-        lines = sorted(self._faults)
-        faults = dict(zip(present.searchsorted(lines).tolist(), map(self._faults.__getitem__, lines), strict=True))
+        lines = sorted(self.faults)
+        faults = dict(zip(present.searchsorted(lines).tolist(), map(self.faults.__getitem__, lines), strict=True))
 
         def raw(at: int) -> bytes:
             record = record_of(self[present[at]])
             return record if len(record) <= self.limit else start_of_oversized(record)
 
-        return Batch(present + 1, len(self), column, raw, faults, len(self.block))
+        return Batch(present + 1, len(self), column, raw, faults, self.block)

@@ -15,7 +15,7 @@ from stream_curate.errors import CurateError
 from stream_curate.model.arrays import sizes_of
 from stream_curate.model.ids import id_keys, integer_keys
 from stream_curate.model.manifest import Manifest
-from stream_curate.read.parquet import open_parquet, tables
+from stream_curate.read.formats.parquet_file import open_parquet, tables
 from stream_curate.recipe import Recipe
 from stream_curate.review.findings import Findings
 from stream_curate.runtime import budget

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 
 from stream_curate.errors import UsageError
 from stream_curate.recipe import Recipe
-from stream_curate.units import GIB, MIB
+from stream_curate.units import GIB, KIB, MIB
+
+CHUNK = 512 * KIB  # A chunk and the objects decoded from it stay in the processor's cache.
+_WINDOWS_IN_MEMORY = 4
 
 # Measured as PSS, with room to spare; docs/guarantees.md has the figures.
 _ALONE = 128 * MIB  # One process that does everything.
@@ -43,8 +46,21 @@ class Budget:
         )
 
 
-def decompression_window(recipe: Recipe) -> int:
-    return recipe.memory_bytes // 4
+@dataclass(frozen=True)
+class ReadSizes:
+    """They are fixed before the plan, for which the evaluation files must be read."""
+
+    record_bytes: int
+    window_bytes: int  # The most that a decompressor may ask for.
+    chunk_bytes: int  # Read and decoded at a time.
+
+
+def for_reading(recipe: Recipe) -> ReadSizes:
+    return ReadSizes(recipe.record_bytes, recipe.memory_bytes // _WINDOWS_IN_MEMORY, CHUNK)
+
+
+def memory_for_window(window: int) -> int:
+    return window * _WINDOWS_IN_MEMORY
 
 
 def plan(

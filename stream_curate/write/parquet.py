@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow._parquet import ParquetWriter  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.model.arrays import sizes_of
+from stream_curate.model.parquet import ParquetWriter
 from stream_curate.runtime.disk import Sink
 from stream_curate.units import MIB
 from stream_curate.write.layouts.layout import Layout, Path

@@ -15,7 +15,7 @@ STAGES = {
     "Coordinate, publish": "pipeline build",
     "Report": "pipeline render_report",
     "Scan: read, sort, spill": "engine.first_pass _scan",
-    "Scan: parse": "read.jsonl_columns ColumnDecoder.decode",
+    "Scan: parse": "read.json_columns ColumnDecoder.decode",
     "Scan: trim, check, hash": "engine.scan _judge",
     "Rank": "engine.first_pass rank",
     "Resolve": "engine.first_pass resolve",

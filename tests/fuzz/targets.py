@@ -12,15 +12,21 @@ from stream_curate.model.ids import id_keys, id_text
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, extract
-from stream_curate.read.framing import array_as_lines, line_blocks
-from stream_curate.read.pieces import Container, Piece
+from stream_curate.read.formats.base import Cutting, Request
+from stream_curate.read.formats.json_array import JsonArray, array_as_lines
+from stream_curate.read.formats.jsonl import JsonLines
+from stream_curate.read.framing import line_blocks
+from stream_curate.read.inputs import InputSpec
+from stream_curate.read.reader import Reader
 from stream_curate.read.sources import locate
 from stream_curate.recipe import Recipe
+from stream_curate.runtime.budget import ReadSizes
 from tests import reference
 from tests.read.test_containers import parquet
 from tests.support import jsonl, record, records
 
 LIMIT = 700
+SIZES = ReadSizes(LIMIT, 2**24, 2**12)
 STRICT = Fields.of(Recipe(max_record_size=LIMIT))
 LENIENT = Fields.of(
     Recipe(problem_field="a.b,problem", answer_field="answer,a.0", coerce_answers=True, optional_solution=True)
@@ -38,12 +44,12 @@ def as_records(batch):
     ids = map(id_text, found.keys.tolist(), found.widths.tolist())
     texts = (as_arrow(column).to_pylist() for column in (found.problems, found.answers, found.solutions))
     rows = zip(map(bytes.decode, ids), *texts, strict=True)
-    return [None if at in batch.faults else row for at, row in enumerate(rows)]
+    return [None if at in found.faults else row for at, row in enumerate(rows)]
 
 
 def decoded(chunks, in_columns=False):
     got, before = {}, 0
-    for batch in Piece(0, "", Container.LINES).decode_all(line_blocks(chunks, LIMIT), STRICT.paths, LIMIT, in_columns):
+    for batch in JsonLines().decode_blocks(line_blocks(chunks, LIMIT), Request(STRICT.paths, SIZES, in_columns), ""):
         got |= dict(zip((before + batch.lines).tolist(), as_records(batch) if len(batch) else [], strict=True))
         before += batch.span
     return got
@@ -74,9 +80,12 @@ def arrays(data):
     if len(data) > LIMIT or not data.startswith(b"["):
         return
     try:
-        piece = Piece(0, "", Container.ARRAY)
         blocks = line_blocks(array_as_lines(chunks, ""), LIMIT)
-        got = [row for block in blocks for row in as_records(piece.decode(block, STRICT.paths, LIMIT, 0))]
+        got = [
+            row
+            for batch in JsonArray().decode_blocks(blocks, Request(STRICT.paths, SIZES), "")
+            for row in as_records(batch)
+        ]
     except CurateError:
         got = "damaged"
     try:
@@ -118,15 +127,16 @@ def files(data):
     with TemporaryDirectory() as folder:
         path = Path(folder, "input")
         path.write_bytes(data)
-        cutter = Cutter(Path(folder), 300, 2**24, LIMIT, fields=LENIENT)
+        reader, source = Reader(Path(folder), SIZES), locate(str(path))
         with suppress(CurateError):
-            for piece in cutter.cut(locate(str(path))):
-                for batch in piece.batches(LENIENT.paths, LIMIT):
-                    if len(batch):
-                        extract(batch, LENIENT)
-                        list(map(batch.raw, batch.faults))
+            for piece in Cutter(reader, Cutting(Path(folder), 300)).cut(InputSpec(0, source, LENIENT, "", None)):
+                for part in piece.read():
+                    if len(part.batch):
+                        list(map(part.batch.raw, part.records.faults))
         with suppress(CurateError):
-            list(BlocklistReader(locate(str(path)), cutter, STRICT))
+            list(reader.records(source))
+        with suppress(CurateError):
+            list(BlocklistReader(source, reader, STRICT))
 
 
 _ROWS = [record(1, ' "a" \\frac{1}{2}\n'), record("007", "é😀", extra=[1.5, {"a": None}]), record(2.0, answer=[3])]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from stream_curate.read.arrow_texts import texts_of
-from stream_curate.read.jsonl_columns import _IS_STRICT, ColumnDecoder
+from stream_curate.read.json_columns import _IS_STRICT, ColumnDecoder
 from tests.fuzz.targets import LIMIT, STRICT, as_records, columns
 from tests.support import jsonl, record, records
 
@@ -21,7 +21,8 @@ VALUES = r"""
 
 
 def decode(data, limit=LIMIT):
-    return ColumnDecoder(STRICT.paths).decode(data, limit)
+    found = ColumnDecoder(STRICT.paths).decode(data, limit)
+    return found and found[1]
 
 
 @pytest.mark.parametrize("slot", SLOTS)

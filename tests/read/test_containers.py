@@ -19,7 +19,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from stream_curate import CurateError, CurateWarning, curate
-from stream_curate.read import cutter, streams
+from stream_curate.read import stored
+from stream_curate.runtime import budget
 from stream_curate.runtime.disk import ScratchFile
 from tests.corpora import random_records
 from tests.reference import INSTRUCTION
@@ -73,7 +74,7 @@ def test_same_records_same_bytes(container, monkeypatch, tiny_buffers):
         rows = [row | {"id": str(row["id"])} for row in random_records(random.Random(seed), 30)]
         expected = curated(rows, "plain")
         with monkeypatch.context() as patch:
-            patch.setattr(streams, "CHUNK", chunk)
+            patch.setattr(budget, "CHUNK", chunk)
             result = curated(CONTAINERS[container](rows))
         assert (result.data, result.manifest["counts"]) == (expected.data, expected.manifest["counts"])
     assert build(CONTAINERS[container](rows)).data == expected.data
@@ -88,7 +89,7 @@ def test_workers_unpack_small_files_themselves(workers, spools, monkeypatch):
         write(f"packed/{number:02}", pack(rows))
     curate("plain", "expected")
     spooled = []
-    monkeypatch.setattr(cutter, "ScratchFile", lambda path: spooled.append(path) or ScratchFile(path))
+    monkeypatch.setattr(stored, "ScratchFile", lambda path: spooled.append(path) or ScratchFile(path))
     curate("packed", "out", workers=workers)
     assert (Result().data, len(spooled)) == (Result(Path("expected")).data, spools)
     assert [(reject["source"], reject["line"]) for reject in Result().rejects if reject["id"] == "4-8"] == [
@@ -233,7 +234,7 @@ def test_bytes_outside_the_encoding_spoil_one_record():
 def test_a_decompressor_cannot_outgrow_the_budget():
     data = lzma.compress(jsonl(records(3)), filters=[{"id": lzma.FILTER_LZMA2, "dict_size": 2**26, "mf": lzma.MF_HC3}])
     assert len(curated(data).rows) == 3
-    with pytest.raises(CurateError, match="Raise --memory"):
+    with pytest.raises(CurateError, match=r"window of 64 MiB.*Give --memory 256MiB"):
         curated(data, memory="128MiB")
 
 

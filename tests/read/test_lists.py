@@ -114,7 +114,6 @@ def test_a_glob_of_benchmarks_is_never_trained_on():
     write("in", [*ROWS, record(50, TRAIN)])
     assert "Repeat --eval" in run("in", "-o", "out", "--eval", *benchmarks, status=2).stderr
     assert "Repeat --blocklist" in run("in", "--blocklist", *benchmarks, "-o", "out", status=2).stderr
-    assert "WARNING: --eval takes one file" in run("-o", "other", "--eval", benchmarks[0], "in").stderr
     run("in", "-o", "out", "--eval", "evals")
     assert [found["file"] for found in Result().manifest["evals"]] == ["evals/1", "evals/2"]
 

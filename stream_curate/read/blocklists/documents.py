@@ -13,7 +13,7 @@ from stream_curate.read.batch import FieldPath
 from stream_curate.read.blocklists.columns import UnclearError, find_id, require_id
 from stream_curate.read.fields import Fields
 from stream_curate.read.framing import line_blocks, lines_of, record_of
-from stream_curate.read.judge import judge
+from stream_curate.read.parsing import parse_record
 from stream_curate.read.streams import BOM, ChunkFile, Chunks
 
 Events = Iterator[tuple[str, Any]]
@@ -29,7 +29,7 @@ _id_among = lru_cache(maxsize=64)(require_id)
 def is_record(line: bytes, fields: Fields) -> bool:
     """The line may be cut short, where it is longer than the part of the file that was looked at."""
     try:
-        return find_id(_scalars(judge(line, fields.limit)), fields) is not None
+        return find_id(scalars_of(parse_record(line, fields.limit)), fields) is not None
     except MalformedError:
         return bool(_LONG_RECORD.match(line))
 
@@ -38,23 +38,23 @@ def from_records(chunks: Chunks, fields: Fields) -> Iterator[Any]:
     count, arrays = 0, {}
     for line in chain.from_iterable(map(lines_of, line_blocks(chunks, fields.limit))):
         if record_of(line).strip():
-            record = judge(record_of(line), fields.limit)
+            record = parse_record(record_of(line), fields.limit)
             count, arrays = count + 1, {key: value for key, value in record.items() if type(value) is list and value}
             if any(key.lower().endswith("ids") for key in arrays):
                 raise UnclearError(_BOTH)
-            scalars = _scalars(record)
+            scalars = scalars_of(record)
             yield scalars[_id_among(tuple(scalars), fields)]
     # One line is as much a document as a record.
-    if count == 1 and any(type(item) is not dict or find_id(_scalars(item), fields) for item, *_ in arrays.values()):
+    if count == 1 and any(type(item) is not dict or find_id(scalars_of(item), fields) for item, *_ in arrays.values()):
         raise UnclearError(_BOTH)
 
 
-def _scalars(record: dict[str, Any]) -> dict[FieldPath, Any]:
+def scalars_of(record: dict[str, Any]) -> dict[FieldPath, Any]:
     """The values that could be an id, by path."""
     found: dict[FieldPath, Any] = {}
     for key, value in record.items():
         if type(value) is dict:
-            found |= {(key, *path): member for path, member in _scalars(value).items()}
+            found |= {(key, *path): member for path, member in scalars_of(value).items()}
         elif value is not None and type(value) is not list:
             found[key,] = value
     return found
@@ -64,7 +64,7 @@ def from_document(chunks: Chunks, fields: Fields) -> Iterator[Any]:
     """An array of ids or of records, alone or inside an object. Events, unlike `ijson.items`, take flat memory."""
     import ijson
 
-    events: Events = ijson.basic_parse(io.BufferedReader(ChunkFile(_tamed(chunks, fields.limit))))
+    events: Events = ijson.basic_parse(io.BufferedReader(ChunkFile(_safe_for_ijson(chunks, fields.limit))))
     arrays = 0
     beside: list[FieldPath] = []
     try:
@@ -115,7 +115,7 @@ def _skip_array(events: Events) -> None:
         depth += {"start_array": 1, "end_array": -1}.get(next(events)[0], 0)
 
 
-def _tamed(chunks: Chunks, limit: int) -> Chunks:
+def _safe_for_ijson(chunks: Chunks, limit: int) -> Chunks:
     """Keep from ijson what it cannot bear: a mark at the start, an integer that crashes it, an endless string."""
     tail, unbroken = b"", 0
     for at, chunk in enumerate(chunks):

@@ -11,22 +11,26 @@ from stream_curate.errors import CurateError
 from stream_curate.model.ids import Keys, id_key, id_keys, is_text
 from stream_curate.model.reasons import MalformedError
 from stream_curate.read import sniff
+from stream_curate.read.batch import WHOLE
 from stream_curate.read.blocklists.columns import UnclearError, require_id
-from stream_curate.read.blocklists.documents import from_document, from_records, is_record
+from stream_curate.read.blocklists.documents import from_document, from_records, is_record, scalars_of
 from stream_curate.read.blocklists.text import from_text
-from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields
+from stream_curate.read.formats.base import Format
+from stream_curate.read.formats.table import FORMATS
 from stream_curate.read.framing import line_blocks, lines_of
+from stream_curate.read.reader import Reader
 from stream_curate.read.sources import Source
-from stream_curate.read.streams import open_content, read_chunks
+from stream_curate.read.streams import Content, open_source
 
 
 class BlocklistReader:
-    def __init__(self, source: Source, cutter: Cutter, fields: Fields) -> None:
+    def __init__(self, source: Source, reader: Reader, fields: Fields) -> None:
         self.name = source.name
         self.entries = 0
+        self.has_integer_ids = self.has_text_ids = False
         self.text_id: str | None = None  # The first entry that can be no integer id.
-        self._source, self._cutter, self._fields = source, cutter, fields
+        self._source, self._reader, self._fields = source, reader, fields
 
     def __iter__(self) -> Iterator[Keys]:
         entries = self._entries()
@@ -48,6 +52,8 @@ class BlocklistReader:
         if faults:
             raise UnclearError(f"near entry {self.entries + min(faults) + 1:,}, {faults[min(faults)]}")
         keys = keys[np.unique(keys, return_index=True)[1]]  # Without the index, numpy loads its masked arrays.
+        self.has_integer_ids |= not is_text(keys[0])
+        self.has_text_ids |= is_text(keys[-1])
         if self.text_id is None and is_text(keys[-1]):
             self.text_id = next((str(entry[0]) for entry in batch if is_text(id_key(entry[-1]))), None)
         return keys
@@ -55,10 +61,9 @@ class BlocklistReader:
     def _entries(self) -> Iterator[tuple[Any, ...]]:
         """For each entry, the ids that it could mean."""
         fields = self._fields
-        with self._source.open() as file:
-            content = open_content(read_chunks(file, self.name), self.name, None, self._cutter.window)
-            if content.is_parquet:
-                yield from zip(self._from_parquet(self._cutter.spool(content.chunks).path))
+        with open_source(self._source, self._reader.sizes) as content:
+            if found := next(filter(None, (it.recognise(content) for it in FORMATS if not it.can_hold_bare_ids)), None):
+                yield from zip(self._from_table(found, content))
                 return
             sniff.refuse_foreign(content.head, self.name)
             start = sniff.start_of(content.head)
@@ -71,11 +76,12 @@ class BlocklistReader:
                 lines = chain.from_iterable(map(lines_of, blocks))
                 yield from from_text((line.decode().removeprefix("\ufeff") for line in lines), fields)
 
-    def _from_parquet(self, path: str) -> Iterator[Any]:
-        from stream_curate.read import parquet
-
-        with parquet.open_parquet(path, self.name) as file:
-            column = require_id(list(map(tuple, file.column_paths)), self._fields)
-            groups = range(file.num_row_groups)
-        for batch in parquet.read_batches(path, self.name, groups, [column]):
-            yield from batch.column(column)
+    def _from_table(self, found: Format, content: Content) -> Iterator[Any]:
+        column = None
+        for part in self._reader.parts(found, content):
+            for batch in () if column else islice(filter(len, self._reader.decode(found, part, [WHOLE])), 1):
+                column = require_id(scalars_of(batch.column(WHOLE)[0]), self._fields)
+            for batch in self._reader.decode(found, part, [column or WHOLE]):
+                if batch.faults:
+                    raise UnclearError(batch.faults[min(batch.faults)])
+                yield from batch.column(column or WHOLE)

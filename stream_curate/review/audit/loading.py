@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+from stream_curate.errors import CurateError
 from stream_curate.model.reasons import cause_of, kind_of
-from stream_curate.read import parquet
 from stream_curate.read.batch import Batch
-from stream_curate.read.framing import line_blocks, lines_of
-from stream_curate.read.pieces import Container, Piece
+from stream_curate.read.formats.json_array import JsonArray
+from stream_curate.read.formats.jsonl import JsonLines
+from stream_curate.read.formats.parquet import Parquet
+from stream_curate.read.formats.parquet_file import open_parquet
+from stream_curate.read.framing import lines_of
+from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source
-from stream_curate.read.streams import BOM, CHUNK
+from stream_curate.read.streams import BOM
 from stream_curate.review.audit.faults import Faults
 from stream_curate.review.audit.rows import NEEDED
 from stream_curate.review.audit.types import Column, JsonTypes, arrow_columns, may_be_struct, name_of
@@ -28,8 +32,8 @@ _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 class Loader:
     """Reads one file, and notes what would stop it from loading."""
 
-    def __init__(self, source: Source, faults: Faults, limit: int) -> None:
-        self._source, self._faults, self._limit = source, faults, limit
+    def __init__(self, source: Source, faults: Faults) -> None:
+        self._source, self._faults = source, faults
         self._lines = self._bytes = 0
         self._started = False
         self._arrow: dict[Column, str] = {}
@@ -42,21 +46,19 @@ class Loader:
 
     def read(self, piece: Piece) -> Iterator[tuple[Batch, list[str]]]:
         """The batches of the file's next piece, each with the places of its rows."""
-        is_parquet = piece.container is Container.PARQUET
+        if not isinstance(piece.format, JsonLines | JsonArray | Parquet):
+            raise CurateError(f"{self._source.name} is {piece.format.name}, and verl takes only parquet and JSON.")
+        is_parquet = isinstance(piece.format, Parquet)
         if not self._started:
             self._started = True
             if self._source.size is not None:  # A pipe has no name to judge.
                 self._check_packaging(piece)
             if is_parquet:
                 self._check_footer(piece)
-        if is_parquet:
-            for batch in piece.batches(NEEDED, self._limit):
-                yield batch, self._places(batch)
-            return
-        for block in line_blocks(piece.chunks(CHUNK), self._limit):
-            batch = piece.decode(block, NEEDED, self._limit, self._lines)
+        for batch in piece.batches(NEEDED):
             places = self._places(batch)
-            self._check_block(block, batch, places, piece.container is Container.LINES)
+            if not is_parquet:
+                self._check_block(batch.text, batch, places, isinstance(piece.format, JsonLines))
             yield batch, places
 
     def _places(self, batch: Batch) -> list[str]:
@@ -67,19 +69,19 @@ class Loader:
         name, add = self._source.name, self._faults.add
         with self._source.open() as file:
             head = file.read(4)
-        is_parquet = piece.container is Container.PARQUET
+        is_parquet = isinstance(piece.format, Parquet)
         if not name.endswith((".parquet", ".json", ".jsonl")):
             add("unreadable", "verl takes only names that end in .parquet, .json or .jsonl", name)
         elif name.endswith(".parquet") != is_parquet:
-            add("unreadable", "the suffix does not match the content", f"{name}, which is {piece.container.value}")
+            add("unreadable", "the suffix does not match the content", f"{name}, which is {piece.format.name}")
         if is_parquet and head != b"PAR1":
             add("unreadable", "a parquet file that is compressed as a whole does not load", name)
         if head.startswith(_WIDE_MARKS):
             add("unreadable", "a file in UTF-16 or UTF-32 does not load", name)
 
     def _check_footer(self, piece: Piece) -> None:
-        name, add = piece.name, self._faults.add
-        with parquet.open_parquet(piece.path, name) as file:
+        name, add = self._source.name, self._faults.add
+        with open_parquet(piece.part.file.path, name) as file:
             self._arrow = dict(arrow_columns(list(file.schema_arrow)))
             rows, first_group = file.metadata.num_rows, file.metadata.row_group(0).num_rows
         if rows and not first_group:

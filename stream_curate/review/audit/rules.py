@@ -35,8 +35,8 @@ _WRAPPERS = wrappers()
 class LenientPiece(Piece):
     """Gives the scan a text for any chat and any label, and nothing else that it could object to."""
 
-    def batches(self, paths: Sequence[FieldPath], limit: int, in_columns: bool = False) -> Iterator[Batch]:
-        for batch in super().batches((_PROMPT, _LABEL), limit):
+    def batches(self, paths: Sequence[FieldPath], in_columns: bool = False) -> Iterator[Batch]:
+        for batch in super().batches((_PROMPT, _LABEL)):
             yield replace(batch, column=partial(_column, batch.column, len(batch)), strings=None)
 
 

@@ -8,8 +8,9 @@ from stream_curate.passes.first_pass import build_index, scan_pieces
 from stream_curate.passes.session import prepare
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields
+from stream_curate.read.inputs import InputSpec, find_inputs
 from stream_curate.read.pieces import Piece
-from stream_curate.read.sources import Source, find_lists, find_sources
+from stream_curate.read.sources import Source, find_lists
 from stream_curate.recipe import Recipe
 from stream_curate.review.audit.faults import AuditFinding, Faults
 from stream_curate.review.audit.loading import Loader
@@ -58,13 +59,13 @@ def audit(
     )
     fields = Fields.of(recipe)
     eval_sources = find_lists(recipe.evals)
-    sources = find_sources(files, eval_sources)
+    inputs = find_inputs(recipe.reading(files), eval_sources)
+    sources = [spec.source for spec in inputs]
     survey = _Survey(fields)
     with review_scratch(scratch) as work:
-        job, cutter = prepare(recipe, fields, sources, eval_sources, work)
+        job, cutter = prepare(recipe, inputs, eval_sources, work)
         job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
-        cutter.fields = None  # Rows that cannot be used are findings here, and no reason to stop.
-        records = scan_pieces(Tasks(), job, survey.pieces(sources, cutter), lambda piece, _: cutter.retire(piece))
+        records = scan_pieces(Tasks(), job, survey.pieces(inputs, cutter), lambda piece, _: cutter.retire(piece))
         corpus = build_index(Tasks(), job, records, sources)
         apply_rules(job, corpus, survey.faults)
     mender = Mender(files, recipe.evals, survey.profiles, survey.schemas)
@@ -78,19 +79,19 @@ class _Survey:
     def __init__(self, fields: Fields) -> None:
         self.faults, self.schemas = Faults(), Schemas()
         self.profiles: dict[str, Profile] = {}
-        self._inspector, self._limit = Inspector(self.faults, fields.wrappers), fields.limit
+        self._inspector = Inspector(self.faults, fields.wrappers)
 
-    def pieces(self, sources: Sequence[Source], cutter: Cutter) -> Iterator[Piece]:
-        for number, source in enumerate(sources):
-            self.faults.file = source.name
-            yield from self._file(source, cutter.cut(source, number))
+    def pieces(self, inputs: Sequence[InputSpec], cutter: Cutter) -> Iterator[Piece]:
+        for spec in inputs:
+            self.faults.file = spec.source.name
+            yield from self._file(spec.source, cutter.cut_unchecked(spec))  # Unusable rows are findings here.
         self.faults.file = None
         self.schemas.report(self.faults)
         self._inspector.finish()
 
     def _file(self, source: Source, pieces: Iterator[Piece]) -> Iterator[Piece]:
         profile = self.profiles[source.name] = Profile(stops_build=source.size is None)
-        loader = Loader(source, self.faults, self._limit)
+        loader = Loader(source, self.faults)
         try:
             for piece in pieces:
                 for batch, places in loader.read(piece):

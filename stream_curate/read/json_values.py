@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from stream_curate.model.reasons import MAX_DEPTH, Number, sweep
-from stream_curate.read.batch import Batch, FieldPath, descend
+from stream_curate.read.batch import WHOLE, Batch, FieldPath, descend
 from stream_curate.read.bulk import CROWD, is_crowded
 from stream_curate.read.framing import lines_of
 from stream_curate.read.lines import Lines
@@ -27,7 +27,10 @@ _BEFORE_NESTING[list(b"[:, \t\r")] = True
 def decode_lines(lines: Lines, paths: Sequence[FieldPath]) -> Batch:
     if not lines.blanks_count and lines.sizes.max() <= lines.limit and lines.block.isspace():
         # A gigabyte of these compresses to nothing.
-        return Batch(np.zeros(0, np.int64), len(lines), lambda _: [], lines.__getitem__, size=len(lines.block))
+        return Batch(np.zeros(0, np.int64), len(lines), lambda _: [], lines.__getitem__, text=lines.block)
+    if WHOLE in paths:
+        settled = list(map(lines.settle, range(len(lines))))
+        return lines.batch(partial(descend, [each for at, each in enumerate(settled) if at not in lines.blanks]))
 
     names = tuple(dict.fromkeys(path[0] for path in paths))
     decoder = _decoder(names)

@@ -19,7 +19,7 @@ from stream_curate.read.arrow_values import column_of
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.framing import record_of
 from stream_curate.read.lines import Lines
-from stream_curate.read.streams import CHUNK
+from stream_curate.runtime.budget import CHUNK
 from stream_curate.units import KIB
 
 _IS_STRICT = int(pa.__version__.split(".")[0]) >= 27  # Earlier ones take `Inf`, and bytes that are not UTF-8.
@@ -46,7 +46,7 @@ class ColumnDecoder:
         self._options: pa.json.ParseOptions | None = None
         self._patience = 2
 
-    def decode(self, block: bytes, limit: int, blanks_count: bool = False) -> Batch | None:
+    def decode(self, block: bytes, limit: int, blanks_count: bool = False) -> tuple[Lines, Batch] | None:
         if not (_IS_STRICT and self._patience and _is_mostly_text(block)):
             return None
         lines = Lines(block, limit, blanks_count)
@@ -60,7 +60,7 @@ class ColumnDecoder:
             self._options, self._patience = None, self._patience - 1
             return None
         self._patience += 1
-        return replace(lines.batch(partial(column_of, table)), strings=partial(texts_of, table, checked=True))
+        return lines, replace(lines.batch(partial(column_of, table)), strings=partial(texts_of, table, checked=True))
 
 
 def _is_mostly_text(block: bytes) -> bool:
@@ -114,7 +114,7 @@ def _type_of(values: list[Any], columns: int) -> pa.DataType:
 
 
 def _is_exact(kind: pa.DataType, path: FieldPath) -> bool:
-    """Whether the field is absent, text or integers. A float would lose digits, and msgspec builds lists faster."""
+    """Whether Arrow should build the field. A float would lose digits, and msgspec builds lists faster."""
     if path and pa.types.is_struct(kind):
         return kind.get_field_index(path[0]) < 0 or _is_exact(kind.field(path[0]).type, path[1:])
-    return kind in (pa.string(), pa.int64())
+    return kind in (pa.string(), pa.int64(), pa.bool_())

@@ -1,21 +1,16 @@
 """Reading parquet in small batches, and only the columns that are needed."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from pyarrow._parquet import ParquetReader  # `pyarrow.parquet` wraps this, and loads 12 MiB of cloud clients too.
 
 from stream_curate.errors import CurateError
-from stream_curate.model.reasons import Number
-from stream_curate.model.vectors import Strings
-from stream_curate.read.arrow_values import column_of, values_of
-from stream_curate.read.batch import Batch, FieldPath
-from stream_curate.read.streams import CHUNK
+from stream_curate.model.parquet import ParquetReader
+from stream_curate.read.arrow_values import as_batch
+from stream_curate.read.batch import WHOLE, Batch, FieldPath
+from stream_curate.read.formats.base import Request
+from stream_curate.runtime.budget import CHUNK
 from stream_curate.units import MIB
 
 _ROWS_A_READ = 128
@@ -81,20 +76,15 @@ def tables(
         yield pa.concat_batches(parts)
 
 
-def read_batches(path: str, name: str, groups: range, paths: Sequence[FieldPath]) -> Iterator[Batch]:
+def read_batches(path: str, name: str, groups: range, request: Request) -> Iterator[Batch]:
     place = f"row group {groups.start + 1}" if len(groups) == 1 else f"row groups {groups.start + 1} to {groups.stop}"
     with open_parquet(path, name, place) as file:
-        needed = [stored for wanted in paths if (stored := _stored_as(file.schema_arrow, wanted))]
+        needed = [stored for wanted in request.paths if (stored := _stored_as(file.schema_arrow, wanted))]
         columns = [at for at, leaf in enumerate(file.column_paths) if any(leaf[: len(n)] == n for n in needed)]
-        for table in tables(file, groups, columns or [0]):
-            column, raw, strings = partial(column_of, table), partial(_raw, table), partial(_strings, table)
-            yield Batch(np.arange(1, len(table) + 1), len(table), column, raw, strings=strings)
-
-
-def first_records(path: str, name: str) -> list[Any]:
-    """A few rows with all their columns."""
-    with open_parquet(path, name, "its first rows") as file:
-        return _records(next(tables(file, range(file.num_row_groups), size=CHUNK // 8))[:50])
+        for table in tables(
+            file, groups, None if WHOLE in request.paths else columns or [0], request.sizes.chunk_bytes
+        ):
+            yield as_batch(table, request.sizes.record_bytes)
 
 
 def _stored_as(schema: pa.Schema, path: FieldPath) -> list[str]:
@@ -109,21 +99,3 @@ def _stored_as(schema: pa.Schema, path: FieldPath) -> list[str]:
         found.append(key)
         members = members.field(key).type
     return found
-
-
-def _strings(table: pa.RecordBatch, paths: Sequence[FieldPath], trim: bool) -> tuple[Strings, list[int]] | None:
-    from stream_curate.read.arrow_texts import texts_of  # The coordinator need not load Arrow's kernels.
-
-    return texts_of(table, paths, trim)
-
-
-def _records(table: pa.RecordBatch) -> list[Any]:
-    return values_of(table.to_struct_array())
-
-
-def _raw(table: pa.RecordBatch, at: int) -> bytes:
-    (record,) = _records(table.slice(at, 1))
-    text = json.dumps(
-        record, ensure_ascii=False, default=lambda value: value.text if type(value) is Number else str(value)
-    )
-    return text.encode("utf-8", "surrogateescape")

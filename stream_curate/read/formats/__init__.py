@@ -1,0 +1,1 @@
+"""The containers that records come in. `table` lists them."""
