@@ -24,10 +24,22 @@ REJECTS = "rejects.jsonl"
 WARNINGS = "warnings.jsonl"
 NEAR_MATCHES = "near_matches.jsonl"
 TOP_FILES = (REJECTS, WARNINGS, NEAR_MATCHES, REWARD, REPORT, CARD)
+EDITABLE = (CARD, REWARD)  # People adapt these, and --overwrite must not lose their work.
 
 
 def shard_stem(name: str, number: int, count: int) -> str:
     return f"{DATA}/{name}" if count == 1 else f"{DATA}/{name}-{number:05}-of-{count:05}"
+
+
+def is_shard_of(name: str, path: str) -> bool:
+    """Whether a build with this --name could write rows to that path."""
+    return bool(re.fullmatch(rf"({DATA}|{VALIDATION})/{re.escape(name)}(-\d+-of-\d+)?\.(parquet|jsonl)", path))
+
+
+def names_within(folder: Path, subfolder: str) -> list[str]:
+    """What one of the result's folders holds now. A link is not followed."""
+    path = folder / subfolder
+    return [f"{subfolder}/{name}" for name in os.listdir(path)] if path.is_dir() and not path.is_symlink() else []
 
 
 def on_disk(name: str) -> str:

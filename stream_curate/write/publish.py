@@ -1,15 +1,13 @@
 """The one commit point.
 
 A folder holds a result exactly while it has a manifest. Everything is written and synced in a hidden folder inside
-it, so on the same file system. Then a journal lists the renames: the old manifest out, the old data, the other old
-files; the new files in, the new data, and the new manifest last. A failure undoes them; after a kill, the next
-run does.
+it, so on the same file system. Then a journal lists the renames: the old manifest out, the old rows, the other old
+files; whatever the user edited, aside; the new files in, the new rows, and the new manifest last. A failure undoes
+them; after a kill, the next run does.
 """
 
-import hashlib
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,7 +16,8 @@ from stream_curate.errors import CurateError
 from stream_curate.recipe import Recipe
 from stream_curate.runtime.disk import Sealed, sync_folder, write_sealed
 from stream_curate.runtime.workspace import Workspace, reclaim_scratch, scratch_in
-from stream_curate.write.folder import CARD, DATA, MANIFEST, TOP_FILES, is_result_name, load_manifest
+from stream_curate.write.folder import FOLDERS, MANIFEST, TOP_FILES, is_result_name, names_within
+from stream_curate.write.overwrite import earlier_files, names_aside
 
 _WORKSPACE = ".stream-curate"
 
@@ -30,71 +29,55 @@ class Output:
         self.scratch = work / "scratch"
         self.journal = work / "journal"
 
-    def earlier_files(self) -> list[str]:
-        """The files of the result that this run replaces. Fails where anything else is in the way."""
-        folder, data = self.folder, self.folder / DATA
-        present = {name for name in os.listdir(folder) if not name.startswith(".") and name != "lost+found"}
-        if not present:
-            return []
-        if MANIFEST not in present:
-            raise CurateError(
-                f"{folder} is not empty, and holds no earlier result to overwrite: it has {min(present)}. "
-                "Choose an empty or a new folder with -o."
-            )
-        listed = load_manifest(folder).files
-        if not self._recipe.overwrite:
-            raise CurateError(
-                f"{folder} holds an earlier result. Give --overwrite to replace it, or choose another -o."
-            )
-        if DATA in present:
-            if data.is_symlink() or not data.is_dir() or data.stat().st_dev != folder.stat().st_dev:
-                raise CurateError(f"{data} is not a plain folder on the same disk. Move it, or choose another -o.")
-            present |= {f"{DATA}/{name}" for name in os.listdir(data)}
-        ours = {name for name in present if name in listed and is_result_name(name) and (folder / name).is_file()}
-        if CARD in ours and hashlib.sha256((folder / CARD).read_bytes()).hexdigest() != listed[CARD].sha256:
-            ours.remove(CARD)  # People edit their cards.
-        next_data = re.compile(rf"{DATA}/{re.escape(self._recipe.name)}(-\d+-of-\d+)?\.(parquet|jsonl)")
-        for name in sorted(present - ours):
-            if name in TOP_FILES or next_data.fullmatch(name):
-                raise CurateError(
-                    f"{folder / name} is not as stream-curate wrote it, and the result needs that name. "
-                    "Move it away, or choose another -o."
-                )
-        return sorted(ours)
-
-    def commit(self, files: Mapping[str, Sealed], manifest: bytes) -> None:
+    def commit(self, files: Mapping[str, Sealed], manifest: bytes) -> list[str]:
+        """Returns a warning for each file of the user's that had to give up its name."""
         new, old = self._work / "new", self._work / "old"
-        (new / DATA).mkdir(parents=True)
-        old.mkdir()
+        new_folders = sorted({(new / name).parent for name in files} | {new})
+        for folder in (*new_folders, old):
+            folder.mkdir()
         for name, file in files.items():
             os.rename(file.path, new / name)
         write_sealed(new / MANIFEST, manifest)
 
-        leaving, arriving = self._plan_renames(list(files))
-        draft = write_sealed(self._work / "draft", json.dumps({"leaving": leaving, "arriving": arriving}).encode())
-        for folder in (new / DATA, new):
+        old_files = earlier_files(self.folder, self._recipe)
+        aside = names_aside(self.folder, sorted(files.keys() - set(old_files)))
+        leaving, arriving = self._plan_renames(old_files, list(files))
+        plan = {"leaving": leaving, "aside": aside, "arriving": arriving}
+        draft = write_sealed(self._work / "draft", json.dumps(plan).encode())
+        for folder in new_folders:
             sync_folder(folder)
         try:
             os.rename(draft.path, self.journal)
             self._sync()
             self._move(leaving, self.folder, old)
+            for name, other in aside.items():
+                os.rename(self.folder / name, self.folder / other)
+                self._sync()
             self._move(arriving, new, self.folder)
             self.journal.unlink()
         except BaseException:
             with suppress(OSError):
                 self._roll_back()
             raise
+        return [
+            f"your {name} is now {self.folder / other}, since the new result needs that name. Carry your edits over."
+            for name, other in aside.items()
+        ]
 
-    def _plan_renames(self, new_files: list[str]) -> tuple[list[str], list[str]]:
-        old_files, data = self.earlier_files(), self.folder / DATA
-        old_data, new_data = ([name for name in names if name not in TOP_FILES] for names in (old_files, new_files))
-        if data.exists() and len(os.listdir(data)) > len(old_data):
-            (self._work / "old" / DATA).mkdir()  # The user has files in there, so ours go one by one.
-        else:
-            old_data, new_data = [DATA] if data.exists() else [], [DATA]
+    def _plan_renames(self, old_files: list[str], new_files: list[str]) -> tuple[list[str], list[str]]:
+        """A folder of rows moves whole where it can, so that no reader ever sees some of its shards."""
+        old_rows, new_rows = [], []
+        for folder in FOLDERS:
+            old, new = ([name for name in names if name.startswith(f"{folder}/")] for names in (old_files, new_files))
+            if len(names_within(self.folder, folder)) > len(old):
+                (self._work / "old" / folder).mkdir()  # The user has files in there, so ours go one by one.
+            elif old or new:
+                old, new = [folder] if (self.folder / folder).exists() else [], [folder] if new else []
+            old_rows += old
+            new_rows += new
         old_manifest = [MANIFEST] if (self.folder / MANIFEST).exists() else []
-        leaving = [*old_manifest, *old_data, *(name for name in old_files if name in TOP_FILES)]
-        return leaving, [*(name for name in new_files if name in TOP_FILES), *new_data, MANIFEST]
+        leaving = [*old_manifest, *old_rows, *(name for name in old_files if name in TOP_FILES)]
+        return leaving, [*(name for name in new_files if name in TOP_FILES), *reversed(new_rows), MANIFEST]
 
     def recover(self) -> None:
         """Deal with a run that was killed."""
@@ -107,15 +90,18 @@ class Output:
     def _roll_back(self) -> None:
         """Safe to repeat, and to interrupt."""
         journal = json.loads(self.journal.read_bytes())
-        for key, source, target in (
-            ("arriving", self.folder, self._work / "new"),
-            ("leaving", self._work / "old", self.folder),
-        ):
-            names = [name for name in reversed(journal[key]) if name in (MANIFEST, DATA) or is_result_name(name)]
-            self._move(
-                [name for name in names if (source / name).exists() and not (target / name).exists()], source, target
-            )
+        self._move_back(journal["arriving"], self.folder, self._work / "new")
+        for name, other in journal.get("aside", {}).items():
+            is_ours = is_result_name(name) and Path(other).parent == Path(name).parent
+            if is_ours and os.path.lexists(self.folder / other) and not os.path.lexists(self.folder / name):
+                os.rename(self.folder / other, self.folder / name)
+        self._move_back(journal["leaving"], self._work / "old", self.folder)
         self.journal.unlink()
+
+    def _move_back(self, names: list[str], source: Path, target: Path) -> None:
+        ours = (name for name in reversed(names) if name in (MANIFEST, *FOLDERS) or is_result_name(name))
+        moved = [name for name in ours if os.path.lexists(source / name) and not os.path.lexists(target / name)]
+        self._move(moved, source, target)
 
     def _move(self, names: list[str], source: Path, target: Path) -> None:
         """Syncs on both sides of the manifest, and at the end, keep this order through a power cut."""
@@ -127,7 +113,7 @@ class Output:
                 self._sync()
 
     def _sync(self) -> None:
-        for folder in (self._work, self._work / "old", self.folder / DATA, self.folder):
+        for folder in (self._work, self._work / "old", *(self.folder / name for name in FOLDERS), self.folder):
             if folder.is_dir():
                 sync_folder(folder)
 
@@ -149,7 +135,7 @@ def open_output(folder: Path, recipe: Recipe) -> Iterator[Output]:
         stack.callback(lambda: workspace.release() if output.journal.exists() else workspace.remove())
         output.recover()
         workspace.clear()
-        output.earlier_files()
+        earlier_files(folder, recipe)
         output.staging.mkdir()
         if recipe.scratch is None or Path(recipe.scratch).resolve().is_relative_to(folder):
             output.scratch.mkdir(0o700)
