@@ -14,10 +14,10 @@ from stream_curate.model.evals import EvalProblem
 from stream_curate.rules.leaks.answer_forms import agreement, rare_spellings
 from stream_curate.rules.leaks.candidates import CandidateFilter
 from stream_curate.rules.leaks.likeness import Verdict, judge
+from stream_curate.rules.leaks.memory import memory_needed as memory_needed
 from stream_curate.rules.leaks.statement import Statement, parse, split_extras
 from stream_curate.text.wrappers import without_margins
 
-_MIB = 1 << 20
 _CHUNK_BYTES = 192 << 10
 """Rows are filtered this much at a time, which keeps the arrays in the processor's cache."""
 _LONGEST_PROBLEM = 8_000
@@ -89,11 +89,6 @@ class LeakFinder:
         for start, end in pairwise([0, *cuts.tolist(), len(rows)]):
             if start < end:
                 yield range(start, end), rows[start:end]
-
-
-def memory_needed(problems: int, text_bytes: int) -> int:
-    """An upper estimate of the bytes that one process needs to build and use a finder."""
-    return 14 * _MIB + 1_000 * problems + 3 * text_bytes
 
 
 def _is_due(shares_tried: list[float], share: float) -> bool:
