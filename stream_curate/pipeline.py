@@ -91,7 +91,7 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
             scanned = scan_pieces(tasks, job, all_pieces, done_with)
             read_warnings, notes = review.finish()
         with progress.phase("Indexing", tasks.counter(), None, unit="steps"):
-            corpus = build_index(tasks, job, scanned, sources, blocklists)
+            corpus = build_index(tasks, job, scanned, inputs, blocklists)
             if recipe.validation:
                 corpus = hold_out(tasks, job, corpus)
 

@@ -13,9 +13,9 @@ from stream_curate.passes.rank import rank
 from stream_curate.passes.resolve import resolve
 from stream_curate.passes.scanned import Scanned
 from stream_curate.passes.stored import record_type
+from stream_curate.read.inputs import InputSpec
 from stream_curate.read.intake import Intake
 from stream_curate.read.pieces import Piece
-from stream_curate.read.sources import Source
 from stream_curate.runtime.tasks import Tasks
 from stream_curate.sort.compact import compact
 from stream_curate.sort.merge import split
@@ -56,7 +56,7 @@ def build_index(
     tasks: Tasks,
     job: Job,
     scanned: Scanned,
-    sources: Sequence[Source],
+    inputs: Sequence[InputSpec],
     blocklists: Sequence[Blocklist] = (),
 ) -> Corpus:
     def compacted(runs: Iterable[Run]) -> list[Run]:
@@ -82,8 +82,8 @@ def build_index(
         [*(run for part in ranked for run in part.verdicts), *(run for part in resolved for run in part.verdicts)]
     )
 
-    names = np.array([source.name.encode() for source in sources])
-    named = table(key=names, label=names)
+    names, labels = [spec.source.name.encode() for spec in inputs], [spec.label.encode() for spec in inputs]
+    named = table(key=np.array(names), label=np.array(labels))
     with RunWriter(job.scratch, named.dtype) as writer:
         writer.add(named)
     kept_fields: dict[str, ColumnType] = {"source": "string"} if job.recipe.keep_source else {}

@@ -28,7 +28,6 @@ class BlocklistReader:
     def __init__(self, source: Source, reader: Reader, fields: Fields) -> None:
         self.name = source.name
         self.entries = 0
-        self.has_integer_ids = self.has_text_ids = False
         self.text_id: str | None = None  # The first entry that can be no integer id.
         self._source, self._reader, self._fields = source, reader, fields
 
@@ -52,8 +51,6 @@ class BlocklistReader:
         if faults:
             raise UnclearError(f"near entry {self.entries + min(faults) + 1:,}, {faults[min(faults)]}")
         keys = keys[np.unique(keys, return_index=True)[1]]  # Without the index, numpy loads its masked arrays.
-        self.has_integer_ids |= not is_text(keys[0])
-        self.has_text_ids |= is_text(keys[-1])
         if self.text_id is None and is_text(keys[-1]):
             self.text_id = next((str(entry[0]) for entry in batch if is_text(id_key(entry[-1]))), None)
         return keys

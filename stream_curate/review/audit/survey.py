@@ -60,13 +60,12 @@ def audit(
     fields = Fields.of(recipe)
     eval_sources = find_lists(recipe.evals)
     inputs = find_inputs(recipe.reading(files), eval_sources)
-    sources = [spec.source for spec in inputs]
     survey = _Survey(fields)
     with review_scratch(scratch) as work:
         job, cutter = prepare(recipe, inputs, eval_sources, work)
         job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
         records = scan_pieces(Tasks(), job, survey.pieces(inputs, cutter), lambda piece, _: cutter.retire(piece))
-        corpus = build_index(Tasks(), job, records, sources)
+        corpus = build_index(Tasks(), job, records, inputs)
         apply_rules(job, corpus, survey.faults)
     mender = Mender(files, recipe.evals, survey.profiles, survey.schemas)
     rows = sum(profile.rows for profile in survey.profiles.values())
