@@ -72,7 +72,7 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         inputs = find_inputs(recipe, [*lists, *evals], folder)
         sources = [spec.source for spec in inputs]
         output = stack.enter_context(open_output(folder, recipe))
-        remote = stack.enter_context(remote_workers(recipe.cluster, executor, recipe.workers))
+        remote = stack.enter_context(remote_workers(recipe.cluster, executor, recipe.workers, recipe.memory_bytes))
         if remote:
             remote.admit([output.scratch, output.staging], [source.path for source in sources if source.size])
         job, cutter = prepare(recipe, inputs, evals, output.scratch, remote)

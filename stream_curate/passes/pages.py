@@ -11,13 +11,28 @@ from typing import Self
 
 import numpy as np
 from isal.isal_zlib import crc32
-from sqlitedict import SqliteDict
+from sqlitedict import SqliteDict, SqliteMultithread
 
 from stream_curate.errors import DamagedScratchError
 from stream_curate.runtime.disk import fresh_path
 from stream_curate.sort.runs import Rows, RowType
 
 logging.getLogger("sqlitedict").setLevel(logging.CRITICAL)  # It logs each error with a traceback, then raises it.
+
+
+class _Store(SqliteDict):  # type: ignore[misc]
+    """Takes none of SQLite's file locks: one task alone uses a file, and some shared file systems have no locks."""
+
+    def _new_conn(self) -> object:
+        address = f"{Path(self.filename).absolute().as_uri()}?nolock=1"
+        connection = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+
+        class Thread(SqliteMultithread):  # type: ignore[misc]
+            def _connect(self) -> tuple[sqlite3.Connection, sqlite3.Cursor]:
+                return connection, connection.cursor()
+
+        return Thread(self.filename, autocommit=True, journal_mode="OFF", outer_stack=False)
 
 
 class Pages:
@@ -29,9 +44,7 @@ class Pages:
         self._row_type: RowType | None = None
         with self._errors_explained():
             # Raw bytes, as pickles are unsafe. With a journal or without autocommit, a full disk makes it hang.
-            self._store = SqliteDict(
-                self._path, autocommit=True, journal_mode="OFF", encode=bytes, decode=bytes, outer_stack=False
-            )
+            self._store = _Store(self._path, autocommit=True, encode=bytes, decode=bytes)
 
     def append(self, rows: Rows) -> None:
         if len(rows):
@@ -60,7 +73,7 @@ class Pages:
         try:
             yield
         except sqlite3.OperationalError as error:
-            code = errno.ENOSPC if "full" in str(error) else errno.EIO
+            code = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
             cause = os.strerror(code) if code == errno.ENOSPC else f"{error} (a file size limit causes this too)"
             raise OSError(code, cause, self._path) from error
         except (sqlite3.Error, RuntimeError) as error:

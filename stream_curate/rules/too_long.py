@@ -16,7 +16,7 @@ _FOLDER = "tokenizer"
 def _prepare(setting: Setting) -> int:
     from stream_curate.rules.length.limit import fetch
 
-    return fetch(os.fspath(setting.recipe.tokenizer or ""), setting.folder / _FOLDER)
+    return fetch(os.fspath(setting.recipe.tokenizer or ""), setting.folder / _FOLDER, setting.recipe.prompting.system)
 
 
 def _load_limit(setting: Setting) -> "PromptLimit":

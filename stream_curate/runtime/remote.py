@@ -67,7 +67,7 @@ class Remote(Executor):
 
 @contextmanager
 def remote_workers(
-    address: str | None, executor: Executor | None, workers: int | None, memory: int = 0
+    address: str | None, executor: Executor | None, workers: int | None, memory: int
 ) -> Iterator[Remote | None]:
     """None where the run is local. `memory` is what one task may take."""
     try:

@@ -3,7 +3,9 @@
 import os
 import signal
 import socket
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -12,16 +14,24 @@ from distributed import Client, LocalCluster
 
 from stream_curate import CurateError, curate
 from tests.shared import ROOT
-from tests.support import SAMPLE, files_in, record, records, run, start, until, write
+from tests.support import SAMPLE, files_in, jsonl, record, records, run, start, until, write
 
 OPTIONS = ["--blocklist", SAMPLE / "blocklist.txt", "--eval", SAMPLE / "benchmark.jsonl", "--shard-size", "4MiB"]
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": "dask"}
+IMPATIENT = {"DASK_DISTRIBUTED__SCHEDULER__NO_WORKERS_TIMEOUT": "1s"}
+
+
+@contextmanager
+def local_cluster(n_workers=1, threads_per_worker=1, **settings):
+    settings |= LOOPBACK | {"env": {"PYTHONPATH": str(ROOT)}}
+    cluster = LocalCluster(n_workers=n_workers, threads_per_worker=threads_per_worker, **settings)
+    with cluster, Client(cluster) as client:
+        yield client
 
 
 @pytest.fixture
-def client(tmp_path):
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path / "dask")}
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, env={"PYTHONPATH": str(ROOT)}, **settings)
-    with cluster, Client(cluster) as client:
+def client():
+    with local_cluster(2) as client:
         yield client
 
 
@@ -61,11 +71,94 @@ def test_unfit_workers_are_refused_before_any_input_is_read(client):
 
 
 def test_no_scheduler(monkeypatch):
-    monkeypatch.setattr("stream_curate.runtime.remote._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("stream_curate.runtime.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(CurateError, match="no Dask scheduler answers"):
             curate("-", "out", cluster=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+@pytest.mark.parametrize(("threads", "limit"), [(1, "300MiB"), (2, "600MiB")])
+def test_a_memory_limit_at_which_a_worker_would_pause_is_refused(threads, limit):
+    with local_cluster(threads_per_worker=threads, memory_limit=limit) as client:
+        message = run("-o", "out", "--cluster", client.scheduler.address, status=1).stderr
+    assert "pauses at 80%" in message and not Path("out").exists()
+    with local_cluster(threads_per_worker=threads, memory_limit=message.split("--memory-limit ")[1][:6]) as client:
+        run("-o", "out", "--cluster", client.scheduler.address, stdin=jsonl(records(3)))
+
+
+def last_words(address, mishap, input_ends=False):
+    """Of a run that meets `mishap` once it has accepted the cluster and is reading."""
+    with start("-o", "out", "--cluster", address, env=IMPATIENT) as process:
+        process.stdin.write(jsonl(records(3000)))  # More than a pipe holds, so this waits for the reader.
+        for step in (process.stdin.close, mishap) if input_ends else (mishap, process.stdin.close):
+            step()
+        try:
+            process.wait(90)
+        finally:
+            process.kill()
+        message = process.stderr.read().decode()
+    assert (process.returncode, message.count("\n")) == (1, 1), message
+    assert not Path("out").exists()
+    return message
+
+
+def test_no_worker_left():
+    with local_cluster() as client:
+
+        def remove_workers():
+            client.cluster.scale(0)
+            until(lambda: not client.nthreads())
+
+        assert "has had no worker left" in last_words(client.scheduler.address, remove_workers)
+        assert "has no workers" in run("-o", "out", "--cluster", client.scheduler.address, status=1).stderr
+
+
+def test_every_worker_paused():
+    def pause(dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = 1e-6
+
+    with local_cluster() as client:
+
+        def pause_workers():
+            client.run(pause)
+            until(lambda: {worker["status"] for worker in client.scheduler_info()["workers"].values()} == {"paused"})
+
+        assert "only paused workers" in last_words(client.scheduler.address, pause_workers)
+
+
+# Its one worker runs in the same process, and takes no task, so that the run's tasks stay pending.
+SCHEDULER = f"""
+import sys, time
+from distributed import Client, LocalCluster
+with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **{LOOPBACK}) as cluster:
+    client = Client(cluster)
+    busy = client.submit(time.sleep, 600)
+    print(cluster.scheduler_address, file=sys.stderr)
+    while len(cluster.scheduler.tasks) < 2:
+        time.sleep(0.01)
+    print("pending", file=sys.stderr)
+    sys.stdin.read()
+    cluster.sync(cluster.scheduler.close)
+    time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize("how", ["killed before a task", "killed", "shut down"])
+def test_a_lost_scheduler(how):
+    with start("-c", SCHEDULER, command=[sys.executable]) as scheduler:
+
+        def lose_it():
+            if how != "killed before a task":
+                until(lambda: scheduler.stderr.readline() == b"pending\n")
+            scheduler.stdin.close() if how == "shut down" else scheduler.kill()
+
+        try:
+            address = until(lambda: (line := scheduler.stderr.readline().decode().strip()).startswith("tcp:") and line)
+            message = last_words(address, lose_it, input_ends=how != "killed before a task")
+        finally:
+            scheduler.kill()
+    assert f"the Dask scheduler at {address} was lost" in message
 
 
 class Repeating(ThreadPoolExecutor):

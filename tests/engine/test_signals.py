@@ -2,12 +2,15 @@
 
 import os
 import signal
+import sys
+import tomllib
 from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.support import Result, build, jsonl, records, start, until, write
+from tests.shared import ROOT
+from tests.support import COMMAND, Result, build, jsonl, records, start, until, write
 
 DATA = jsonl(records(150_000))
 WORK = Path("out/.stream-curate")
@@ -77,3 +80,52 @@ def test_a_worker_that_is_killed():
         message = process.communicate(DATA, timeout=60)[1].decode()
     assert (process.returncode, message.count("\n")) == (1, 1)
     assert "a worker was killed" in message and "--memory" in message and not Path("out").exists()
+
+
+INTERRUPTING = """
+import os, signal, sys
+
+def interrupt(*_):
+    os.kill(os.getpid(), signal.SIGINT)
+    for _ in range(100):
+        pass
+
+class Finaliser:
+    __del__ = interrupt
+
+def as_another_error():
+    try:
+        interrupt()
+    except BaseException as error:
+        raise ImportError("could not load") from error
+
+def at_import(event, arguments):
+    if event == "import" and arguments[0] == {module!r}:
+        {how}()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(at_import)
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "how"),
+    [
+        ("stream_curate.cli.main", "interrupt"),
+        ("argparse", "interrupt"),
+        ("stream_curate.errors", "interrupt"),
+        ("numpy", "interrupt"),
+        ("numpy", "Finaliser"),
+        ("numpy", "as_another_error"),
+    ],
+)
+@pytest.mark.parametrize("installed", [False, True])
+def test_ctrl_c_during_an_import(module, how, installed):
+    write("hooks/sitecustomize.py", INTERRUPTING.format(module=module, how=how))
+    entry, function = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["stream-curate"].split(
+        ":"
+    )
+    command = [sys.executable, "-c", f"from {entry} import {function}; {function}()"] if installed else COMMAND
+    with start("-o", "out", command=command, env={"PYTHONPATH": f"hooks:{ROOT}"}) as process:
+        assert (process.wait(60), process.stderr.read()) == (-signal.SIGINT, b"")
+    assert not Path("out").exists()

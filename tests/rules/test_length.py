@@ -8,6 +8,7 @@ from stream_curate.errors import CurateError
 from stream_curate.rules.length import limit as length
 from stream_curate.rules.length.limit import PromptLimit, fetch
 from tests.shared import ROOT
+from tests.support import build, record
 
 pytest.importorskip("tokenizers")
 
@@ -102,6 +103,14 @@ ROLES = (
 @pytest.mark.parametrize(("system", "tokens"), [(None, 6), ("xy", 3), ("x" * 20, 21)])
 def test_a_system_message_counts_in_place_of_the_templates_own(prepare, system, tokens):
     assert_counts(prepare(chat_template=ROLES, system=system), "z", tokens + 2)
+
+
+def test_the_command_counts_the_system_prompt(tmp_path):
+    model = write_tokenizer(tmp_path / "model", chat_template=ROLES)
+    rows = [record(1, "x" * 3), record(2, "x" * 4)]
+    options = ["--preset", "plain", "--tokenizer", model, "--max-prompt-tokens", 15]
+    assert build(rows, *options).reasons == {}
+    assert build(rows, *options, "--system-prompt", "y" * 10).reasons == {2: "too_long"}
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,9 @@ def _faulty(call, kind):
 class _Cursor(sqlite3.Cursor):
     def execute(self, statement, *arguments):
         if _due(b"i"):
-            raise sqlite3.OperationalError("database or disk is full")
+            error = sqlite3.OperationalError("database or disk is full")
+            error.sqlite_errorcode = sqlite3.SQLITE_FULL
+            raise error
         return super().execute(statement, *arguments)
 
 
