@@ -11,13 +11,12 @@ from typing import NoReturn
 
 from stream_curate.cli.parser import COMMANDS, parser_for
 from stream_curate.cli.signals import stop, until_stopped
-from stream_curate.cli.terminal import Bars, say, warn
+from stream_curate.cli.terminal import STDERR, Bars, say, warn
 from stream_curate.errors import CurateError, system_errors_explained
 from stream_curate.recipe_file import make_recipe
 from stream_curate.runtime import allocators
 from stream_curate.runtime.progress import Progress
 
-_STDERR = 2
 _MOST_WARNINGS = 20
 
 
@@ -40,8 +39,8 @@ def _run_and_explain() -> int:
 
 
 def _fill_closed_streams() -> None:
-    """Otherwise a data file could be opened as descriptor 2, and receive a library's messages."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= _STDERR:
+    """Were stderr closed, a data file could be opened in its place, and receive a library's messages."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
         pass
     os.close(descriptor)
     sys.stdout = sys.stdout or open(1, "w", closefd=False)  # noqa: SIM115
@@ -103,7 +102,7 @@ def _build(arguments: argparse.Namespace) -> int:
     manifest = build(
         recipe if recipe.inputs else recipe.reading("-"),
         output,
-        Bars() if os.isatty(_STDERR) and not quiet else Progress(),
+        Bars() if os.isatty(STDERR) and not quiet else Progress(),
     )
     if not quiet:
         say(summary(manifest, output))

@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from stream_curate.runtime.progress import Progress
 from stream_curate.units import printable
 
+STDERR = 2
+_SECONDS_BETWEEN_UPDATES = 0.2
+
 
 def _safe(text: str) -> str:
     return "".join(f"{printable(line)}\n" for line in text.split("\n"))
@@ -17,7 +20,7 @@ def _safe(text: str) -> str:
 def say(text: str) -> None:
     """To stderr. If nobody is listening there, that is no reason to lose a run."""
     with suppress(OSError):
-        os.write(2, _safe(text).encode(sys.stderr.encoding if sys.stderr else "utf-8", "backslashreplace"))
+        os.write(STDERR, _safe(text).encode(sys.stderr.encoding if sys.stderr else "utf-8", "backslashreplace"))
 
 
 def warn(text: str) -> None:
@@ -42,7 +45,7 @@ class Bars(Progress):
         over = threading.Event()
 
         def follow() -> None:
-            while not over.wait(0.2):
+            while not over.wait(_SECONDS_BETWEEN_UPDATES):
                 with suppress(OSError):
                     bar.update(min(done(), total or sys.maxsize) - bar.n)
 

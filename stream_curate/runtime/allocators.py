@@ -1,6 +1,5 @@
 """How memory is got and returned. Only the processes that are ours are tuned, not a program that calls `curate`."""
 
-import gc
 import os
 import sys
 from functools import cache
@@ -8,7 +7,14 @@ from typing import Any
 
 from stream_curate.units import MIB
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # The settings of `mallopt`, from glibc's malloc.h.
+_GLIBC_SETTINGS = {
+    _M_MMAP_THRESHOLD: 32 * MIB,  # Smaller buffers come from the heap, so the next batch reuses their pages.
+    _M_TRIM_THRESHOLD: 48 * MIB,  # The heap keeps up to this much free memory for that.
+    _M_ARENA_MAX: 1,  # Threads share one heap, so what one frees another can use.
+}
+# A writing thread needs the GIL only briefly between two long calls, and by default would wait 5 ms for it each time.
+_SECONDS_TO_SWITCH_THREADS = 0.0002
 
 
 @cache
@@ -20,7 +26,7 @@ def _glibc() -> Any:
 
 
 def prefer_system_pool() -> None:
-    """Unless pyarrow is loaded already. Its own allocator holds on to what is freed, apart from numpy's."""
+    """Make pyarrow share numpy's allocator, since its own keeps freed memory. Once it is loaded, that is too late."""
     if "pyarrow" not in sys.modules:
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
@@ -28,14 +34,12 @@ def prefer_system_pool() -> None:
 def tune() -> None:
     """Call before numpy and pyarrow are imported: they read the environment as they load."""
     prefer_system_pool()
-    gc.set_threshold(50_000)  # Batches make many objects and no cycles.
-    sys.setswitchinterval(2e-4)  # A sink that wants the GIL back between two long calls should not wait 5 ms for it.
+    sys.setswitchinterval(_SECONDS_TO_SWITCH_THREADS)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # We multiply no matrices, and its idle threads spin.
-    os.environ["NUMPY_MADVISE_HUGEPAGE"] = "0"
-    if glibc := _glibc():  # Reuse freed buffers, instead of faulting in new pages for each batch.
-        glibc.mallopt(_M_MMAP_THRESHOLD, 32 * MIB)
-        glibc.mallopt(_M_TRIM_THRESHOLD, 48 * MIB)
-        glibc.mallopt(_M_ARENA_MAX, 1)
+    os.environ["NUMPY_MADVISE_HUGEPAGE"] = "0"  # A huge page counts in full, however little of it is used.
+    if glibc := _glibc():
+        for setting, value in _GLIBC_SETTINGS.items():
+            glibc.mallopt(setting, value)
 
 
 def release() -> None:
@@ -47,7 +51,7 @@ def release() -> None:
 
 
 def release_if_above(size: int) -> None:
-    """Where the system does not tell the size of this process's own pages, release anyway."""
+    """Release if this process's own pages take more than `size`, or where the system does not tell."""
     if _glibc():
         with open("/proc/self/statm", "rb") as file:
             _, resident, shared = map(int, file.read().split()[:3])

@@ -1,5 +1,6 @@
 """A Dask cluster as an executor that fails, where Dask by itself would wait for ever."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -144,5 +145,5 @@ def _check_memory(worker: str, memory: int, threads: int, limit: int | None, pau
         raise CurateError(
             f"the Dask worker {worker} pauses at {pause_share:.0%} of its memory limit of {show_size(limit)}, which "
             f"leaves no room for Dask itself and {threads} x {show_size(memory)} of tasks. Start the workers with "
-            f"--memory-limit {int(needed // MIB) + 1}MiB{' or --nthreads 1' * (threads > 1)}, or lower --memory."
+            f"--memory-limit {math.ceil(needed / MIB)}MiB{' or --nthreads 1' * (threads > 1)}, or lower --memory."
         )

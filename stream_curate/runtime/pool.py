@@ -24,10 +24,14 @@ from stream_curate.units import MIB
 
 T = TypeVar("T")
 
-_SETTLED_SIZE = 70 * MIB  # Of a worker that has one run buffer's pages to reuse.
+# Up to this size, a worker keeps its freed memory between tasks, since the next task will want the same buffers.
+_SETTLED_SIZE = 70 * MIB
+_SECONDS_UNTIL_IDLE = 0.02
 
 
 class LocalPool(Executor):
+    """Each task is pickled to a worker's stdin by a thread, which then waits for the reply on its stdout."""
+
     def __init__(self, workers: int) -> None:
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
@@ -88,9 +92,10 @@ def _lost(status: int) -> CurateError:
 
 
 def _serve() -> None:
+    """The life of a worker process."""
     allocators.tune()
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A library that prints must not break a reply.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A library that prints must not break a reply.
     tasks: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -103,8 +108,8 @@ def _serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while True:
         try:
-            task = tasks.get(timeout=0.02)
-        except queue.Empty:  # An idle worker's share of the budget goes to the others.
+            task = tasks.get(timeout=_SECONDS_UNTIL_IDLE)
+        except queue.Empty:  # The budget lets a lone task use the memory of the workers that are idle.
             allocators.release()
             task = tasks.get()
         try:
