@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
+from stream_curate.model.layouts import layout_for
 from stream_curate.model.manifest import BlocklistCounts, CountsDict, EvalCounts, Manifest
 from stream_curate.passes.blocklists import sort_blocklist
 from stream_curate.passes.first_pass import build_index, scan_pieces
@@ -30,7 +31,6 @@ from stream_curate.runtime.progress import Progress
 from stream_curate.runtime.remote import remote_workers
 from stream_curate.write.card import render_card
 from stream_curate.write.folder import CARD, REPORT
-from stream_curate.write.layouts import layout_for
 from stream_curate.write.manifest import describe, encode, list_files
 from stream_curate.write.publish import open_output
 from stream_curate.write.report import render_report
@@ -101,7 +101,7 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
 
         manifest = describe(
             recipe,
-            sources,
+            inputs,
             [BlocklistCounts(each.name, each.ids, each.blocked) for each in blocklists],
             [EvalCounts(name, count, tally.leaks[name]) for name, count in job.screening.eval_problems.items()],
             [],
@@ -114,5 +114,5 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         files[REPORT] = write_sealed(output.staging / REPORT, render_report(manifest, tally, corpus.notable).encode())
         files[CARD] = write_sealed(output.staging / CARD, render_card(manifest).encode())
         manifest.files = list_files(files)
-        output.commit(files, encode(manifest))
+        manifest.warnings += output.commit(files, encode(manifest))
         return manifest

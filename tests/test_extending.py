@@ -45,7 +45,7 @@ def test_a_new_rule(before, reasons):
 
 
 def test_a_new_layout():
-    command = extended("write/layouts/flat.py", "write/layouts/__init__.py", '    "trl":', '    "flat": flat.ROW,\n')
+    command = extended("model/layouts/flat.py", "model/layouts/__init__.py", '    "trl":', '    "flat": flat.ROW,\n')
     command("-o", "out", "--trainer", "flat", "--preset", "plain", stdin=jsonl([record(5, "p", "2")]))
     info = {"index": 0, "solution": "", "source_id": "5"}
     assert Result().rows == [{"messages": [{"role": "user", "content": "p"}], "target": "2", "info": info}]

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate.model import arrays
+from stream_curate.model.layouts import layout_for
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
 from stream_curate.passes.kept import kept_rows
@@ -23,7 +24,6 @@ from stream_curate.sort.texts import TextReader
 from stream_curate.units import MIB, Buffer
 from stream_curate.write.folder import NEAR_MATCHES, REJECTS, WARNINGS
 from stream_curate.write.jsonl import Part, json_lines
-from stream_curate.write.layouts import layout_for
 from stream_curate.write.parquet import ParquetSink
 from stream_curate.write.rejects import Rejects, rejects_as_json
 from stream_curate.write.rows import as_json

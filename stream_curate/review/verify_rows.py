@@ -14,6 +14,7 @@ from xxhash import xxh3_128_digest
 from stream_curate.errors import CurateError
 from stream_curate.model.arrays import sizes_of
 from stream_curate.model.ids import id_keys, integer_keys
+from stream_curate.model.layouts import layout_of
 from stream_curate.model.manifest import Manifest
 from stream_curate.read.formats.parquet_file import open_parquet, tables
 from stream_curate.recipe import Recipe
@@ -25,7 +26,6 @@ from stream_curate.sort.merge import merged_from
 from stream_curate.sort.runs import Sorter, table
 from stream_curate.units import MIB
 from stream_curate.write.jsonl import json_lines
-from stream_curate.write.layouts import layout_of
 from stream_curate.write.rows import Kept, as_json, as_table, rows_in, schema_of
 
 _BATCH = 2 * MIB

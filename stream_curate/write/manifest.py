@@ -19,7 +19,7 @@ from stream_curate.model.manifest import (
     Options,
     Overlap,
 )
-from stream_curate.read.sources import Source
+from stream_curate.read.inputs import InputSpec
 from stream_curate.recipe import RESOURCES, Reading, Recipe, flags_of, listed
 from stream_curate.rules.labels.scorers import source_warning
 from stream_curate.rules.table import rules_of
@@ -34,7 +34,7 @@ _FEWEST_CONFLICTS = 3  # A single pair in a tiny input is no such sign.
 
 def describe(
     recipe: Recipe,
-    sources: Sequence[Source],
+    specs: Sequence[InputSpec],
     blocklists: list[BlocklistCounts],
     evals: list[EvalCounts],
     benchmarks: list[Benchmark],
@@ -50,10 +50,7 @@ def describe(
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.rejected.items() if count)
         opening = f"no row was kept of {counted(counts.read, 'record')}{f' ({reasons})' if reasons else ''}"
         raise CurateError(f"{opening}. Check the inputs and the options.", *warnings[:5])
-    inputs = [
-        InputCounts(source.name, *msgspec.structs.astuple(tally.counts(number))[:3])
-        for number, source in enumerate(sources)
-    ]
+    inputs = [_input_counts(spec, tally, recipe.keep_source) for spec in specs]
     warnings = [*warnings, *filter(None, map(_conflict_warning, inputs))]
     if recipe.trainer == "verl":
         warnings += filter(None, [source_warning(prompting.data_source, (prompting.system or "") + prompting.template)])
@@ -80,6 +77,11 @@ def describe(
         recipe={**_settings(recipe, Recipe), "input": _inputs(recipe)},
         versions={"stream-curate": __version__, "pyarrow": tally.pyarrow},
     )
+
+
+def _input_counts(spec: InputSpec, tally: Tally, is_named: bool) -> InputCounts:
+    counts, name = tally.counts(spec.number), spec.label if is_named else None
+    return InputCounts(spec.source.name, counts.read, counts.kept, counts.rejected, name, spec.source.commit)
 
 
 def _conflict_warning(counts: InputCounts) -> str | None:

@@ -8,10 +8,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate.model.arrays import sizes_of
+from stream_curate.model.layouts.layout import Layout, Path
 from stream_curate.model.parquet import ParquetWriter
 from stream_curate.runtime.disk import Sink
 from stream_curate.units import MIB
-from stream_curate.write.layouts.layout import Layout, Path
 from stream_curate.write.rows import Kept, as_table, schema_of
 
 _CHUNK = 2 * MIB

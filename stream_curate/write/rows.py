@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from stream_curate.model.arrays import as_text, concatenated, constant, lists, take
+from stream_curate.model.layouts.layout import Cell, Layout, Node
 from stream_curate.write.jsonl import Part, Quoted, quoted
 from stream_curate.write.kept_fields import ARROW_TYPES, nullable_as_json
-from stream_curate.write.layouts.layout import Cell, Layout, Node
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """verl picks the scorer by `data_source`, and hands it `ground_truth`."""
 
-from stream_curate.write.layouts.layout import ANSWER, Part, Row
+from stream_curate.model.layouts.layout import ANSWER, Part, Row
 
 ROW: Row = {
     "data_source": Part.DATA_SOURCE,

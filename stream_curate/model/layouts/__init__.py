@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from stream_curate.errors import UsageError
+from stream_curate.model.layouts import openrlhf, slime, trl, verl
+from stream_curate.model.layouts.layout import Layout, Row
 from stream_curate.model.manifest import ColumnType, Manifest
 from stream_curate.model.presets import Preset
-from stream_curate.write.layouts import openrlhf, slime, trl, verl
-from stream_curate.write.layouts.layout import Layout, Row
 
 ROWS: dict[str, Row] = {
     "verl": verl.ROW,

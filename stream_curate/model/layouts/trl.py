@@ -5,7 +5,7 @@ A bare label would be searched for its first expression, so that `2\\sqrt{3}` re
 
 from dataclasses import replace
 
-from stream_curate.write.layouts.layout import ANSWER, Part, Row
+from stream_curate.model.layouts.layout import ANSWER, Part, Row
 
 ROW: Row = {
     "data_source": Part.DATA_SOURCE,
