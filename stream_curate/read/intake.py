@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from stream_curate.errors import CurateError
 from stream_curate.model.reasons import cause_of
-from stream_curate.read.advice import advice_on
+from stream_curate.read.advice.messages import advice_on_lines, as_one_line
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import Extracted, Fields
 from stream_curate.read.fields.where import FAILS, MISSING, UNLIKE
@@ -33,13 +33,13 @@ class Intake:
     kept: set[str] = field(default_factory=set)  # The kept fields that some record has.
 
     def add(self, batch: Batch, records: Extracted) -> None:
-        causes, chats = Counter(map(cause_of, records.faults.values())), records.chats
+        causes, left = Counter(map(cause_of, records.faults.values())), records.unwrapper
         wrappers: Counter[str] = Counter()
-        for text, count in chats.removed.items():
+        for text, count in left.removed.items():
             wrappers[clipped(" ".join(text.split()), _LONGEST_WORDING)] += count
         kept = {name for name, extra in records.extras.items() if extra.kinds.any()}
         malformed = len(records.faults)
-        self.merge(Intake(len(records), malformed, causes, [], wrappers, chats.system_messages, records.outcomes, kept))
+        self.merge(Intake(len(records), malformed, causes, [], wrappers, left.system_messages, records.outcomes, kept))
         for at in () if self._has_sample() else sorted(records.faults):
             self._keep(batch.raw(at))
             if self._has_sample():
@@ -127,7 +127,7 @@ class IntakeReview:
         if file.records * _SHARE_TO_WARN < file.malformed < file.records:
             self._flawed_files += 1
             if self._flawed_files <= _MOST_FILES_NAMED:
-                self._warnings.append(" ".join(map(str.strip, _complaint(name, fields, file))))
+                self._warnings.append(as_one_line(_complaint(name, fields, file)))
         self._input.merge(file)
         if not ends_input:
             return
@@ -156,7 +156,7 @@ def _complaint(name: str, fields: Fields, intake: Intake) -> list[str]:
         f"{intake.malformed:,} of the {intake.records:,} records of {name} ({intake.malformed / intake.records:.0%})"
     )
     verb = "is" if intake.malformed == 1 else "are"
-    return [f"{share} {verb} malformed: {_commonest(intake.causes)[0][0]}.", *advice_on(intake.sample, fields)]
+    return [f"{share} {verb} malformed: {_commonest(intake.causes)[0][0]}.", *advice_on_lines(intake.sample, fields)]
 
 
 def _futile(test: str, best: int, none: str) -> str:

@@ -13,6 +13,7 @@ from stream_curate.read.fields.selector import Selector, parse_paths
 from stream_curate.read.fields.where import Where
 from stream_curate.recipe import Reading, Recipe
 
+OWN_NAMES = ("index", "solution", "source_id")  # What `extra_info` holds in every row.
 RECORD_NUMBER = "#"  # As the id field of numbered records, it says that a blocklist holds those numbers.
 POSITIONS = (("idx",), ("index",), ("extra_info", "index"))  # These are ids too, unless they are our numbers.
 
@@ -29,21 +30,21 @@ class Fields:
     kept: tuple[Kept, ...]
     where: tuple[Where, ...]
     blocklisted: bool  # Whether the run has a blocklist.
-    wrappers: Wrappers
+    template: str  # Of the run's prompts.
     limit: int
 
     @classmethod
     def of(cls, recipe: Recipe, reading: Reading | None = None) -> Self:
         """By the options of one input, or else by the recipe's own."""
-        limit = recipe.record_bytes
-        return cls._parse(reading or recipe, bool(recipe.blocklists), wrappers(recipe.prompting.template), limit)
+        reading = reading or recipe
+        return cls._parse(reading, bool(recipe.blocklists), recipe.prompting.template, recipe.record_bytes)
 
     def by(self, reading: Reading) -> Self:
         """For the same run, by other options."""
-        return self._parse(reading, self.blocklisted, self.wrappers, self.limit)
+        return self._parse(reading, self.blocklisted, self.template, self.limit)
 
     @classmethod
-    def _parse(cls, reading: Reading, blocklisted: bool, known: Wrappers, limit: int) -> Self:
+    def _parse(cls, reading: Reading, blocklisted: bool, template: str, limit: int) -> Self:
         return cls(
             reading=reading,
             id=parse_paths(reading.id_field),
@@ -53,9 +54,13 @@ class Fields:
             kept=tuple(map(Kept.parse, dict.fromkeys(reading.keep_field))),
             where=tuple(map(Where.parse, dict.fromkeys(reading.where))),
             blocklisted=blocklisted,
-            wrappers=known,
+            template=template,
             limit=limit,
         )
+
+    @property
+    def wrappers(self) -> Wrappers:
+        return wrappers(self.template)
 
     @property
     def numbered(self) -> bool:
@@ -86,7 +91,7 @@ class Fields:
 
 def kept_names(recipe: Recipe) -> tuple[str, ...]:
     """The names that `--keep-field` adds to a row, in order. Inputs can share a name, but two fields of one cannot."""
-    taken = {"index", "solution", "source_id", *(["source"] if recipe.keep_source else [])}
+    taken = {*OWN_NAMES, *(["source"] if recipe.keep_source else [])}
     names: dict[str, None] = {}
     for options in dict.fromkeys(tuple(reading.keep_field) for reading in recipe.inputs or [recipe]):
         own: dict[str, Kept] = {}

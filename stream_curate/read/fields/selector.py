@@ -73,10 +73,11 @@ class Choice:
         columns = [values_at(column, paths) for paths in self.parts]
         rows = zip(*columns, strict=True)
         values = [None if None in row else Joined(row) for row in rows] if self.joins else columns[0]
-        return list(map(_item, values, values_at(column, self.key))) if self.key else values
+        return list(map(option_at, values, values_at(column, self.key))) if self.key else values
 
 
-def _item(options: Any, key: Any) -> Any:
+def option_at(options: Any, key: Any) -> Any:
+    """The option that a letter, or a position from 0, picks."""
     key = str(key).strip()
     if type(options) is dict:
         return options.get(key)
