@@ -13,7 +13,7 @@ from stream_curate.read.inputs import find_inputs
 from stream_curate.read.inspection import Finding, findings_on
 from stream_curate.read.reader import Reader
 from stream_curate.read.sources import STDIN
-from stream_curate.recipe import Recipe
+from stream_curate.recipe import Reading, Recipe, flags_of
 from stream_curate.runtime import budget
 from stream_curate.units import as_typed, clipped, printable
 
@@ -27,7 +27,9 @@ _OPENING = """\
 # keep_source = true
 # thorough = true
 optional_solution = true"""
-_ON_NUMBERS = f'# To block numbered records, list their source_id in a blocklist, and set id_field = "{RECORD_NUMBER}" here.'
+_ON_NUMBERS = (
+    f'# To block numbered records, list their source_id in a blocklist, and set id_field = "{RECORD_NUMBER}" here.'
+)
 
 
 def inspect(arguments: argparse.Namespace) -> int:
@@ -51,7 +53,10 @@ def inspect(arguments: argparse.Namespace) -> int:
 
 
 def _table(found: Finding) -> Iterator[str]:
-    options = {name: value for name, value in found.options.items() if name != "optional_solution"}
+    options = {name: found.options[name] for name in flags_of(Reading) if name in found.options}
+    options.pop("optional_solution", None)
+    if found.ids and "number_records" not in options:  # So that an `id_field` above the inputs leaves it alone.
+        options = {"id_field": Reading.id_field} | options
     table = ["[[input]]", f"path = {_toml(_from_anywhere(found.path))}"]
     table += [f"{name} = {_toml(value)}" for name, value in options.items()]
     if found.fault:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from stream_curate.read.advice import Probation
+from stream_curate.read.advice.first_look import FirstLook
 from stream_curate.read.batch import WHOLE, Batch, FieldPath
 from stream_curate.read.inputs import InputSpec
 from stream_curate.read.pieces import Piece
@@ -22,19 +22,19 @@ def checked(spec: InputSpec, pieces: Iterator[Piece], warnings: list[str]) -> It
         sample = first_records(batch for piece in held for batch in _glance(piece, [WHOLE]))
         return [record.fields for record in sample if not record.fault]
 
-    probation = Probation(spec.source.name, spec.fields, whole_records)
-    while not probation.passed and (piece := next(pieces, None)):
+    look = FirstLook(spec.source.name, spec.fields, whole_records, is_first=spec.number == 0)
+    while not look.passed and (piece := next(pieces, None)):
         held.append(piece)
-        _watch(probation, piece)
-    warnings += filter(None, [probation.finish()])
+        _watch(look, piece)
+    warnings += filter(None, [look.finish()])
     yield from held
     yield from pieces
 
 
-def _watch(probation: Probation, piece: Piece) -> None:
+def _watch(look: FirstLook, piece: Piece) -> None:
     for batch in _glance(piece, piece.spec.fields.paths):
-        probation.see(batch)
-        if probation.passed:
+        look.see(batch)
+        if look.passed:
             return
 
 

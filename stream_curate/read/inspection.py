@@ -67,10 +67,9 @@ def _findings_on_input(files: list[InputSpec], reader: Reader) -> Iterator[Findi
         ids = tuple(key for each in found.values() for key in each.ids)
         yield replace(each_file[0], path=files[0].input.path, ids=ids)
         return
-    for spec, shape, each in zip(files, shapes, each_file, strict=True):
-        if not each.fault and pooled[frozenset(shape)] > 1:  # Its comments should quote its own first problem.
-            own = _finding(_sample(spec, reader, _FEWEST_FROM_A_FILE), spec.fields, each.options)
-            each = replace(each, problem=own.problem, label=own.label, ids=own.ids)
+    for spec, each in zip(files, each_file, strict=True):
+        if not each.fault:  # Its comments should quote its own first problem.
+            each = _finding(_sample(spec, reader, most), spec.fields, each.options)
         yield replace(each, path=spec.source.name)
 
 
@@ -109,7 +108,7 @@ def _remarks(found: Suggestion) -> Iterator[str]:
         cause = Counter(map(cause_of, trial.faults.values())).most_common(1)[0][0]
         yield f"{len(trial.faults):,} of the {len(trial):,} records that were tried are malformed: {cause}."
     if long := int((trial.answers.sizes[found.sound] > 2 * SHORT).sum()):
-        yield f"{long:,} of the {len(trial):,} labels that were tried are long. drop_unfit rejects those that cannot score."
+        yield f"{long:,} of the {len(trial):,} labels tried are long. drop_unfit rejects those that cannot score."
     if unused := [each.name for each in found.unused if is_long_text(each)]:
         yield f"The text in {', '.join(unused[:3])} is unused. If it is part of the problem, join it with +."
 

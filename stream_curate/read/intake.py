@@ -153,7 +153,7 @@ def _check_malformed(name: str, fields: Fields, intake: Intake) -> None:
 
 def _complaint(name: str, fields: Fields, intake: Intake) -> list[str]:
     share = (
-        f"{intake.malformed:,} of the {intake.records:,} records of {name} ({intake.malformed / intake.records:.0%})"
+        f"{intake.malformed:,} of the {intake.records:,} records of {name} ({100 * intake.malformed // intake.records}%)"
     )
     verb = "is" if intake.malformed == 1 else "are"
     return [f"{share} {verb} malformed: {_commonest(intake.causes)[0][0]}.", *advice_on_lines(intake.sample, fields)]

@@ -1,4 +1,4 @@
-"""Mapped fields, the options that loosen rule 1, and the advice that names them."""
+"""Mapped fields, and the options that loosen rule 1."""
 
 import json
 import shlex
@@ -15,14 +15,6 @@ from tests.read.test_containers import parquet
 from tests.reference import INSTRUCTION
 from tests.shared import SHARED, needs_shared
 from tests.support import VERL_FIELDS, Result, curated, jsonl, record, records, run, start, write
-
-
-def advised(*inputs):
-    """Fail, then paste the advice."""
-    message = run(*inputs, "-o", "out", status=1).stderr
-    options = shlex.split(message.splitlines()[-1])
-    run(*inputs, "-o", "out", *options)
-    return options
 
 
 @pytest.mark.parametrize("pack", [jsonl, parquet])
@@ -58,11 +50,7 @@ def test_chats():
 @pytest.mark.parametrize("style", [{}, {"preset": "answer-line"}, {"prompt_template": "Q: {problem}\nUse \\boxed{}."}])
 @pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
 def test_curating_our_own_output_changes_nothing(style, suffix):
-    rows = [
-        record("007", "a"),
-        record(7, "a" + INSTRUCTION),
-        record("x", PRESETS["answer-line"].prompt("a"), "2", " s"),
-    ]
+    rows = [record("007", "What is 1?"), record(7, "What is 2?" + INSTRUCTION), record("x", "Let $a=3$.", "2", " s")]
     first = curated(rows, "first", **style)
     curate(f"first/data/deepscaler_curated.{suffix}", "out", **VERL_FIELDS, **style)
     assert (len(first.rows), Result().data) == (3, first.data)
@@ -129,60 +117,100 @@ def test_parquet_types(answers):
     assert (Result().ids, Result().answers) == (["1", "2"], ["0.1", "142"])
 
 
+
+
+def test_a_join_needs_all_its_fields_and_binds_tighter_than_a_comma():
+    rows = [
+        {"a": " one ", "b": ["two", "three"]},
+        {"a": "", "b": {"A": 1, "B": "x"}},
+        {"b": "half"},
+        {"b": "not this", "c": ["four", "five"]},
+        {"a+b": "six"},
+        {"a": "seven", "b": [True]},
+    ]
+    result = curated([record(n, **row) for n, row in enumerate(rows)], problem_field="a+b,c", preset="plain")
+    assert result.prompts == ["one\ntwo\nthree", "A) 1\nB) x", "four\nfive", "six"]
+    assert result.reasons == {3: "malformed", 6: "malformed"}
+
+
+def test_a_list_under_a_default_name_is_joined_only_on_request():
+    rows = [record(1), record(2, ["a", "b"]), record(3, solution=["c", "d"])]
+    assert curated(rows).ids == ["1"]
+    result = curated(rows, problem_field="problem+", solution_field="solution+", preset="plain")
+    assert (result.prompts[1], result.rows[2]["extra_info"]["solution"]) == ("a\nb", "c\nd")
+
+
+def test_a_label_can_pick_an_option():
+    keys = [1, "C", "a", 3, -1, None]
+    rows = [record(n, choices=["x", "y", "z"], key=key) for n, key in enumerate(keys)]
+    assert curated(rows, answer_field="choices[key]").answers == ["y", "z", "x"]
+
+
 @pytest.mark.parametrize("pack", [jsonl, parquet])
-def test_the_advice_can_be_pasted(pack):
-    rows = [{"ID": n, "data": {"Question": f"p{n}"}, "Final Answer": float(n)} for n in range(25)]
-    options = advised(write("in", pack(rows)))
-    assert shlex.join(options) == (
-        "--id-field ID --problem-field data.Question --answer-field 'Final Answer' --optional-solution --coerce-answers"
-    )
-    assert len(Result().rows) == 25
+@pytest.mark.parametrize(
+    ("option", "pairs"),
+    [
+        (
+            "extract_answers",
+            {
+                "First \\boxed{1}, then $\\boxed{\\frac{1}{\\{2}}$.": "\\frac{1}{\\{2}",
+                "So $\\boxed 2$.": "2",
+                "a\n#### 1,350\nThe answer is: 1350": "1,350",
+                "#### Step 1\n\\boxed {7}\n#### Check": "7",
+                "\\boxed{open": "\\boxed{open",
+                "The answer is 4": "The answer is 4",
+            },
+        ),
+        (
+            "coerce_answers",
+            {
+                '["15"]': "15",
+                "['15']": "15",
+                '["\\\\frac{1}{2}"]': "\\frac{1}{2}",
+                "['\\\\frac{1}{3}']": "\\frac{1}{3}",
+                "['x\\neq 1\\n']": "x\\neq 1",
+                '["\\frac{1}{4}"]': "\\frac{1}{4}",
+                "[15]": "[15]",
+                '["1", "2"]': '["1", "2"]',
+            },
+        ),
+    ],
+)
+def test_labels_inside_text(pack, option, pairs):
+    content = pack([record(n, answer=text) for n, text in enumerate(pairs)])
+    assert curated(content, **{option: True}).answers == list(pairs.values())
+    assert curated(content).answers == list(pairs)
 
 
-def test_the_advice_sees_through_parquet_types_and_keeps_ids_that_are_mostly_there():
-    ids = [None, *(UUID(int=n).bytes for n in range(1, 25))]
-    columns = {
-        "id": pa.array(ids, pa.uuid()),
-        "question": [b"\xff" if n == 1 else b"p%d" % n for n in range(25)],
-        "meta": pa.array([[("answer", Decimal(10**20))]] * 25, pa.map_(pa.string(), pa.decimal128(38))),
-        "created": pa.array([2**62 + 1] * 25, pa.timestamp("ns", "Nowhere/Else")),
-    }
-    pq.write_table(pa.table(columns), "in")
-    assert "--number-records" not in advised("in")
-    assert (Result().ids[0], Result().answers[0]) == (str(UUID(int=2)), str(10**20))
-    assert Result().reasons == {1: "malformed", 2: "malformed"}
+def test_wrappers_of_any_wording_leave_a_chat():
+    problem = "A jar holds 5 beads. How many are in 3 jars?"
+    prompts = [
+        problem,
+        f"{problem}\n\nShow the result as \\boxed{{your result}}",
+        f"<|im_start|>user\n{problem}<|im_end|>\n<|im_start|>assistant\n",
+        PRESETS["answer-line"].prompt(problem) + INSTRUCTION,
+        problem + INSTRUCTION,
+    ]
+    chats = [[{"role": "system", "content": "Be brief."}, {"role": "user", "content": text}] for text in prompts]
+    with pytest.warns(CurateWarning, match="system message of 5 chats was dropped"):
+        result = curated([record(n, chat) for n, chat in enumerate(chats)])
+    assert result.prompts == [problem + INSTRUCTION]
+    assert result.manifest["notes"][0] == f"Removed from 2 prompts:{INSTRUCTION}"
+    plain = [record(n, text) for n, text in enumerate(prompts)]
+    assert (len(curated(plain).rows), curated(plain, strip_wrappers=True).prompts) == (5, result.prompts)
 
 
-def test_the_advice_for_our_own_output():
-    curated(records(25), "first")
-    assert advised("first/data/deepscaler_curated.parquet")[1::2] == list(VERL_FIELDS.values())
-
-
-def test_a_hopeless_pipe_is_stopped_before_its_end():
-    with start("-o", "out") as process:
-        process.stdin.write(jsonl([{"question": "q", "a": 1}] * 1000))
-        assert process.wait(60) == 1
-        message = process.stderr.read().decode()
-    assert "first 1,000 records" in message and "Fields seen: question, a" in message and "--answer-field" in message
-
-
-def test_how_much_malformed_input_is_too_much():
-    assert len(curated([b"x"] * 999 + records(1)).rows) == 1
-    good = write("good", records(1))
-    for content in ([b"x"] * 1000 + records(1), [b"x"] * 20, [b"x" * 2**16]):
-        with pytest.raises(CurateError, match="all malformed"):
-            curate([good, write("bad", content)], "new")
-    for content, message in (([b"x"] * 19, "bad is all malformed"), (b"", "bad holds no"), (b"[]", "bad holds no")):
-        with pytest.warns(CurateWarning, match=message):
-            curate([good, write("bad", content)], "out", overwrite=True)
-
-
-@needs_shared
-@pytest.mark.parametrize(("pattern", "counts"), [("level*", [38_956, 0, 0, 783, 569]), ("[am]*", [8178, 2, 2, 265, 2])])
-def test_real_sets(pattern, counts):
-    files = sorted(SHARED.glob(f"data/train/deepscaler_{pattern}.json"))
-    assert "--optional-solution" in run(*files, "-o", "out", "--number-records", status=1).stderr
-    run(*files, "-o", "out", "--problem-field", "prompt,problem", "--number-records", "--optional-solution")
-    found = Result().manifest["counts"]
-    reasons = ("malformed", "invalid_answer", "duplicate", "conflicting_answer")
-    assert [found["kept"], *map(found["rejected"].get, reasons)] == counts
+@pytest.mark.parametrize(
+    "line",
+    [
+        b'{"id": 1, "problem": "Held out", "answer": 4, "solution": ""}',
+        b'{"id": 1, "problem": "Held out", "answer": "4", "solution": "cut sh',
+        b'{"answer": "\\sqrt2", "meta": {"a": [1]}, "problem": " Held out", "id": "1", "solution": ""}',
+        b'{"id": 1, "problem": [{"role": "user", "content": "Held out"}], "answer": "\xff"}',
+        b'{"id": 1, "problem": "Held out", "answer": "4", "solution": "' + b"x" * 5000 + b'"}',
+    ],
+    ids=["number", "cut", "backslash", "bytes", "large"],
+)
+def test_a_malformed_record_on_a_blocklist_guards_its_copies(line):
+    rows = [*records(40, 10), line, record(2, "Held out")]
+    assert curated(rows, blocklist=write("ids", "1"), max_record_size=1000).reasons == {41: "malformed", 42: "contaminated"}

@@ -93,17 +93,21 @@ def _picked_option(label: Field, statement: Statement | None) -> str | None:
     columns = [field.values for field in statement.options]
     listings = columns[0] if len(columns) == 1 else list(map(Joined, zip(*columns, strict=True)))
     pairs = [(each, key) for each, key in zip(listings, label.text_by_record, strict=True) if each and key]
-    if not pairs or not all(isinstance(each, list | Joined) and option_at(each, key) is not None for each, key in pairs):
+    if not pairs or not all(
+        isinstance(each, list | Joined) and option_at(each, key) is not None for each, key in pairs
+    ):
         return None
     is_lettered = mostly(lambda pair: _LETTERED.match(str(pair[0][0])) and pair[1].isalpha(), pairs)
-    is_an_option = all(key in map(answer_text, each) for each, key in pairs) and not type(label.present[0]) is int
+    is_an_option = all(key in map(answer_text, each) for each, key in pairs) and type(label.present[0]) is not int
     return None if is_lettered or is_an_option else "+".join(f.name for f in statement.options) + f"[{label.name}]"
 
 
 def solution_among(fields: list[Field], statement: Statement | None, label: str | None) -> str | None:
     """A named solution, or else the text that the label is taken from."""
     taken = statement.fields if statement else []
-    texts = [field for field in fields if field.texts and mostly(lambda value: type(value) in (str, list), field.present)]
+    texts = [
+        field for field in fields if field.texts and mostly(lambda value: type(value) in (str, list), field.present)
+    ]
     found = [field for field in named("solution", texts) if field not in taken and not field.is_short]
     found += [field for field in fields if label in (field.name, f"{field.name}+") and _is_marked(field)]
     found += [field for field in named("solution", texts) if field not in taken and field.name != label]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from stream_curate.read.batch import FieldPath, descend
 from stream_curate.read.fields.names import TELLING_WORDS, USUAL_NAMES, words_in
 from stream_curate.read.fields.selector import is_nameable
-from stream_curate.read.fields.values import answer_text, joined_text, user_message
+from stream_curate.read.fields.values import USER, answer_text, joined_text, messages_of, user_message
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -113,7 +113,7 @@ def fields_of(records: list[Record]) -> list[Field]:
 def _paths_in(value: Any, within: FieldPath) -> Iterator[FieldPath]:
     if type(value) is list:
         # Of a chat only the extra members count, such as a label beside the assistant's message.
-        said = ("role", "from", *_GENERIC_KEYS) if user_message(value) is not None else ()
+        said = ("role", "from", *_GENERIC_KEYS) if messages_of(value, USER) else ()
         items = [(str(at), item) for at, item in enumerate(value[:_ITEMS_LOOKED_INTO]) if type(item) is dict]
         for at, item in items:
             yield from _paths_in({key: item[key] for key in item if key not in said}, (*within, at))

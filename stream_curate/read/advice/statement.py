@@ -75,7 +75,9 @@ def statement_among(fields: list[Field]) -> Statement | None:
 
 def _question(fields: list[Field]) -> Field | None:
     """By its name, unless its values are titles or stock phrases and another field has real statements."""
-    texts = [field for field in fields if field.texts and mostly(lambda value: type(value) in (str, list), field.present)]
+    texts = [
+        field for field in fields if field.texts and mostly(lambda value: type(value) in (str, list), field.present)
+    ]
     known = [field for field in named("problem", texts) if not _is_reply(field)]
     unknown = [field for field in texts if not (field in known or field.describes or _is_reply(field))]
     unknown = [field for field in unknown if not field.rank("options") and not field.rank("id")]

@@ -44,7 +44,7 @@ class Suggestion:
 
 
 def suggest(records: list[Record], fields: Fields, keep: bool = False) -> Suggestion:
-    """Start from the options in `fields`. With `keep`, other records are known to need them, so they are only added to."""
+    """Start from the options in `fields`. With `keep`, other records need those, so they are only added to."""
     given = fields.reading
     found: dict[str, list[str]] = {role: [] for role in ROLES}
     left, reading = records, given
@@ -115,8 +115,10 @@ def _with_switches(reading: Reading, records: list[Record], keep: bool) -> Readi
         reading,
         number_records=numbers or (reading.number_records and (keep or reading.id_field == Reading.id_field)),
         optional_solution=reading.optional_solution or None in _values(reading.solution_field, records),
-        coerce_answers=reading.coerce_answers or any(type(text) is not str or unlisted(text) != text for text in labels),
-        extract_answers=reading.extract_answers or share(lambda text: has_mark(answer_text(text)), labels) >= _SHARE_MARKED,
+        coerce_answers=reading.coerce_answers
+        or any(type(text) is not str or unlisted(text) != text for text in labels),
+        extract_answers=reading.extract_answers
+        or share(lambda text: has_mark(answer_text(text)), labels) >= _SHARE_MARKED,
         strip_wrappers=reading.strip_wrappers
         or share(lambda text: strip_wrapper(text) != text.strip(), plain) >= _SHARE_WRAPPED,
     )

@@ -67,7 +67,7 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Extracted:
 def _within_limit(records: Extracted, limit: int) -> Extracted:
     """A record over the limit is malformed. It keeps only its problem, if that fits, to guard its copies."""
     columns = records.problems, records.answers, records.solutions, *(each.texts for each in records.extras.values())
-    is_over = np.sum([texts.sizes for texts in columns], axis=0, dtype=np.int64) > limit
+    is_over: NDArray[np.bool_] = np.sum([texts.sizes for texts in columns], axis=0, dtype=np.int64) > limit
     if not is_over.any():
         return records
 
@@ -86,7 +86,8 @@ def _within_limit(records: Extracted, limit: int) -> Extracted:
 
 def _replaced(texts: Strings, others: dict[int, NDArray[np.uint8]]) -> Strings:
     """As `arrays.replaced`, for the coordinator too, which does not load pyarrow."""
-    sizes, parts, done = texts.sizes, [], texts.offsets[0]
+    parts: list[NDArray[np.uint8]] = []
+    sizes, done = texts.sizes, texts.offsets[0]
     for at, text in sorted(others.items()):
         parts += texts.data[done : texts.offsets[at]], text
         sizes[at], done = len(text), texts.offsets[at + 1]

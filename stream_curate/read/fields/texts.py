@@ -104,6 +104,8 @@ def _not_text(name: str, value: object) -> str:
         hint = "; see --optional-solution" if name == "solution" else ""
     elif name == "answer" and type(answer_text(value)) is str:
         hint = ", not a string; see --coerce-answers"
+    elif name == "answer" and type(value) is list and type(answer_text(value[:1])) is str:
+        hint = " of several items; --answer-field can name one, as in answer.0"
     elif name == "problem" and type(value) is list and type(joined_text(value)) is not str:
         hint = ", but no chat with exactly one user message"
     else:

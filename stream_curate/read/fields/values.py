@@ -9,13 +9,13 @@ from typing import Any
 
 from stream_curate.model.reasons import Number
 from stream_curate.read.fields.selector import Joined
+from stream_curate.text.boxes import boxes_in
 
 USER, ASSISTANT, SYSTEM = ("user", "human"), ("assistant", "gpt", "model"), ("system", "developer")
 BOX, MARK = "\\boxed", "####"
 
 _QUOTED_ITEM = re.compile(r"""\[\s*+("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*+\]""", re.DOTALL)
 _PYTHON_ESCAPE = re.compile(r"""\\([\\'"]|n(?![a-z]))""")  # Before a letter, `\n` is LaTeX, as in `\neq`.
-_BRACES = re.compile(r"\\.|[{}]", re.DOTALL)  # An escaped brace is matched too, so that it is not counted.
 _LARGEST_EXPONENT = 100  # Beyond it, a whole number is better left as it is written than spelled out.
 
 
@@ -98,21 +98,9 @@ def unlisted(label: str) -> str:
 
 def final_answer(text: str) -> str:
     """The content of the last box, or else the line after the last `####`. Text with neither comes back as it is."""
-    # The box comes first, since a solution with a box can also have `####` as a Markdown heading.
-    if BOX in text:
-        content = _argument(text.rpartition(BOX)[2])
-        return text if content is None else content
-    return text.rpartition(MARK)[2].lstrip().partition("\n")[0] if MARK in text else text
-
-
-def _argument(rest: str) -> str | None:
-    """What a command takes from the text that follows it, or None if its brace is never closed."""
-    rest = rest.lstrip()
-    if not rest.startswith("{"):  # As in `$\boxed 2$`.
-        return rest.partition("$")[0].partition("\n")[0].rstrip(". ")
-    depth = 0
-    for brace in _BRACES.finditer(rest):
-        depth += (brace[0] == "{") - (brace[0] == "}")
-        if not depth:
-            return rest[1 : brace.start()]
-    return None
+    if BOX not in text:  # A solution with a box can also have `####`, as a Markdown heading.
+        return text.rpartition(MARK)[2].lstrip().partition("\n")[0] if MARK in text else text
+    rest = text.rpartition(BOX)[2].lstrip()
+    if rest.startswith("{"):
+        return next(boxes_in(BOX + rest), text)
+    return rest.partition("$")[0].partition("\n")[0].rstrip(". ")  # `$\boxed 2$` has no braces.
