@@ -152,9 +152,8 @@ def _check_malformed(name: str, fields: Fields, intake: Intake) -> None:
 
 
 def _complaint(name: str, fields: Fields, intake: Intake) -> list[str]:
-    share = (
-        f"{intake.malformed:,} of the {intake.records:,} records of {name} ({100 * intake.malformed // intake.records}%)"
-    )
+    percent = 100 * intake.malformed // intake.records
+    share = f"{intake.malformed:,} of the {intake.records:,} records of {name} ({percent}%)"
     verb = "is" if intake.malformed == 1 else "are"
     return [f"{share} {verb} malformed: {_commonest(intake.causes)[0][0]}.", *advice_on_lines(intake.sample, fields)]
 

@@ -68,7 +68,13 @@ def shapes(n):
             letter,
         ),
         "mathqa": (
-            {"Problem": problem, "Rationale": working, "options": inline, "correct": letter.lower(), "category": "gain"},
+            {
+                "Problem": problem,
+                "Rationale": working,
+                "options": inline,
+                "correct": letter.lower(),
+                "category": "gain",
+            },
             f"{problem}\n{inline}",
             letter.lower(),
         ),

@@ -4,8 +4,8 @@ import json
 import re
 import shlex
 import warnings
-from pathlib import Path
 from decimal import Decimal
+from pathlib import Path
 from uuid import UUID
 
 import pyarrow as pa
@@ -13,10 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from stream_curate import CurateError, CurateWarning, curate
-from stream_curate.model.presets import PRESETS
+from tests.read.shapes import NAMES, rows_of
 from tests.read.test_containers import parquet
 from tests.reference import INSTRUCTION
-from tests.read.shapes import NAMES, rows_of
 from tests.shared import SHARED, needs_shared
 from tests.support import VERL_FIELDS, Result, curated, jsonl, record, records, run, start, write
 
@@ -96,7 +95,9 @@ def following_the_advice(*inputs, **options):
             curate(inputs, "first", overwrite=True, **options)
     words = shlex.split(re.search(r"would read (?:it|them):\s+(.*)", str(raised.value))[1])
     pairs = zip(words, [*words[1:], "--"], strict=True)
-    return {word[2:].replace("-", "_"): after.startswith("--") or after for word, after in pairs if word.startswith("--")}
+    return {
+        word[2:].replace("-", "_"): after.startswith("--") or after for word, after in pairs if word.startswith("--")
+    }
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -110,7 +111,10 @@ def test_the_advice_reads_each_shape_at_the_first_try(name, count):
 
 
 def test_the_advice_names_long_text_that_it_leaves_unused():
-    rows = [{"setting": f"Ann has {n} red pens.", "question": "She loses 2. How many are left?", "answer": "1"} for n in range(20)]
+    rows = [
+        {"setting": f"Ann has {n} red pens.", "question": f"She loses {n}. How many are left?", "answer": "1"}
+        for n in range(20)
+    ]
     message = run(write("in", rows), "-o", "out", status=1).stderr
     assert "The text in setting would go unused" in message and "--problem-field setting+question" in message
 

@@ -1,9 +1,7 @@
 """Mapped fields, and the options that loosen rule 1."""
 
 import json
-import shlex
 from decimal import Decimal
-from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,8 +11,7 @@ from stream_curate import CurateError, CurateWarning, curate
 from stream_curate.model.presets import PRESETS
 from tests.read.test_containers import parquet
 from tests.reference import INSTRUCTION
-from tests.shared import SHARED, needs_shared
-from tests.support import VERL_FIELDS, Result, curated, jsonl, record, records, run, start, write
+from tests.support import VERL_FIELDS, Result, curated, jsonl, record, records, write
 
 
 @pytest.mark.parametrize("pack", [jsonl, parquet])
@@ -117,8 +114,6 @@ def test_parquet_types(answers):
     assert (Result().ids, Result().answers) == (["1", "2"], ["0.1", "142"])
 
 
-
-
 def test_a_join_needs_all_its_fields_and_binds_tighter_than_a_comma():
     rows = [
         {"a": " one ", "b": ["two", "three"]},
@@ -213,4 +208,7 @@ def test_wrappers_of_any_wording_leave_a_chat():
 )
 def test_a_malformed_record_on_a_blocklist_guards_its_copies(line):
     rows = [*records(40, 10), line, record(2, "Held out")]
-    assert curated(rows, blocklist=write("ids", "1"), max_record_size=1000).reasons == {41: "malformed", 42: "contaminated"}
+    assert curated(rows, blocklist=write("ids", "1"), max_record_size=1000).reasons == {
+        41: "malformed",
+        42: "contaminated",
+    }

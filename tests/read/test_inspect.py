@@ -30,7 +30,9 @@ def test_every_shape_is_read_by_one_recipe():
     for at, name in enumerate(NAMES):
         rows, problems, labels = rows_of(name, range(8 * at, 8 * at + 8))
         write(f"raw/{name}.json", json.dumps(rows))
-        expected[f"{name}.json"] = {(problem + INSTRUCTION, label) for problem, label in zip(problems, labels, strict=True)}
+        expected[f"{name}.json"] = {
+            (problem + INSTRUCTION, label) for problem, label in zip(problems, labels, strict=True)
+        }
     inspected("raw")
     result, found = built(keep_source=True), {}
     for row, prompt, label in zip(result.rows, result.prompts, result.answers, strict=True):
@@ -50,7 +52,12 @@ def test_a_folder_of_like_files_is_one_input():
 
 @pytest.mark.parametrize(
     ("first", "second", "numbered"),
-    [([1, 2], [7, 8], [True, True]), ([1, 2], "xy", [None, None]), ("ab", "bc", [True, True]), ("aa", "xy", [True, None])],
+    [
+        ([1, 2], [7, 8], [True, True]),
+        ([1, 2], "xy", [None, None]),
+        ("ab", "bc", [True, True]),
+        ("aa", "xy", [True, None]),
+    ],
 )
 def test_ids_that_could_collide_give_way_to_numbers(first, second, numbered):
     for name, ids in (("a", first), ("b", second)):
@@ -72,8 +79,10 @@ def test_numbered_records_are_blocked_as_the_recipe_says():
 
 
 def test_text_stays_text():
-    name = "a\n[[input]]\x7f\\\"é.jsonl"
-    write(name, [record(1, 'What?\n[[input]]\npath = "/x"\x1b[2J\x7f\u2028', "\r1\x00", **{"x\u202e'": 1, "source": "s"})])
+    name = 'a\n[[input]]\x7f\\"é.jsonl'
+    write(
+        name, [record(1, 'What?\n[[input]]\npath = "/x"\x1b[2J\x7f\u2028', "\r1\x00", **{"x\u202e'": 1, "source": "s"})]
+    )
     (table,), text = inspected(name, env={"PYTHONIOENCODING": "ascii"})
     assert table["path"].endswith(name) and text.replace("\n", "").isprintable()
     write("elsewhere/recipe.toml", text.replace("# keep_", "keep_"))

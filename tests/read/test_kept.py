@@ -93,7 +93,9 @@ def test_paths_that_no_record_has():
 def test_nothing_depends_on_where_batches_are_cut(seed):
     """A batch of like values takes a short cut, and a batch of one takes whichever suits that value."""
     rng = random.Random(seed)
-    values = rng.choices(rng.sample([*VALUES, -(2**63), 2**63, 1e22, "\ud800", {"a": 0.5}], rng.choice([1, 2, 4])), k=300)
+    values = rng.choices(
+        rng.sample([*VALUES, -(2**63), 2**63, 1e22, "\udc80", {"a": 0.5}], rng.choice([1, 2, 4])), k=300
+    )
     chats = [[{"role": "user", "content": f"<|im_start|>user\nWhat is 1?<|im_end|>{n % 250}"}] for n in range(300)]
     rows = [record(n, chats[n], rng.choice(["1", 1]), x=value) for n, value in enumerate(values)]
     rows = [parse_record(json.dumps(row).encode(), 1000) for row in rows]

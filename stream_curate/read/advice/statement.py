@@ -11,9 +11,14 @@ from stream_curate.read.fields.selector import Selector
 from stream_curate.read.fields.values import BOX, joined_text, user_message
 from stream_curate.text.wrappers import is_only_instruction
 
-# Such as "2024-I-3", "test/algebra/12.json" and "Problem 3".
-_TITLE = re.compile(r"[\w./#:-]{1,80}|(?:(?:[A-Z][A-Za-z]*|#?\d+[A-Z]?)[ ,:-]{0,3}+\b){1,6}", re.ASCII)
-_ASKS = re.compile(r"[?？求]|\b(?:find|compute|calculate|determine|evaluate|solve|simplify|prove|what|how)\b", re.I)
+_ASKING = "find|compute|calculate|determine|evaluate|solve|simplify|factor|expand|prove|what|how"
+ASKS = re.compile(rf"[?？求]|\b(?:{_ASKING})\b", re.IGNORECASE)
+# Such as "7", "2024-I-3", "test/algebra/12.json" and "Problem 3", but not "12-5" or "Factor 91".
+TITLE = re.compile(
+    r"\d+|(?=.{0,80}[A-Za-z_#]|\d{4}-)[\w./#:-]{1,80}"
+    rf"|(?!(?i:{_ASKING})\b)(?=.{{0,80}}[A-Z])(?:(?:[A-Z][A-Za-z]*+|#?\d++[A-Z]?)[ ,:-]{{0,3}}+\b){{1,6}}",
+    re.ASCII,
+)
 _DIGIT = re.compile(r"\d")
 _PROSE = re.compile(r"[^\W\d_]{2,} [^\W\d_]{2,}|[\u4e00-\u9fff]{4}")
 _OPTION_NAME = re.compile(r"(?:op|opt|option|choice|answer|ans)[ _-]?[a-j1-9]|[a-j]", re.I)
@@ -81,9 +86,10 @@ def _question(fields: list[Field]) -> Field | None:
     known = [field for field in named("problem", texts) if not _is_reply(field)]
     unknown = [field for field in texts if not (field in known or field.describes or _is_reply(field))]
     unknown = [field for field in unknown if not field.rank("options") and not field.rank("id")]
-    unknown.sort(key=lambda field: -round(share(_ASKS.search, field.texts), 1))
+    unknown.sort(key=lambda field: -round(share(ASKS.search, field.texts), 1))
     real = [field for field in (*known, *unknown) if _holds_statements(field)]
-    varied = [field for field in real if not field.is_constant or field.words == ("instruction",)]
+    # Problems from one template can share their question, and differ only in the story.
+    varied = [field for field in real if not field.is_constant or (field in known and ASKS.search(field.texts[0]))]
     common = [field for field in varied if len(field.texts) * 2 > len(field.values)]
     return next(iter(common or varied or real or known), None)
 
@@ -95,13 +101,13 @@ def _is_reply(field: Field) -> bool:
 
 def _holds_statements(field: Field) -> bool:
     texts = field.texts[:_JUDGED]
-    if mostly(_TITLE.fullmatch, texts) or mostly(is_only_instruction, texts):
+    if mostly(TITLE.fullmatch, texts) or mostly(is_only_instruction, texts):
         return False
-    return bool(field.rank("problem")) or mostly(_ASKS.search, texts) or is_prose(field)
+    return bool(field.rank("problem")) or mostly(ASKS.search, texts) or is_prose(field)
 
 
 def is_prose(field: Field) -> bool:
-    return mostly(_PROSE.search, field.texts) and not mostly(_TITLE.fullmatch, field.texts)
+    return mostly(_PROSE.search, field.texts) and not mostly(TITLE.fullmatch, field.texts)
 
 
 def repeats(field: Field, question: Field) -> bool:
@@ -117,7 +123,9 @@ def _is_story(field: Field, question: Field) -> bool:
     if len(field.path) != len(question.path) or _is_reply(field) or field.describes or field.rank("options"):
         return False
     if field.rank("story"):
-        return not (mostly(_TITLE.fullmatch, field.texts) or mostly(is_only_instruction, field.texts[:_JUDGED]))
+        return not (mostly(TITLE.fullmatch, field.texts) or mostly(is_only_instruction, field.texts[:_JUDGED]))
+    if question.is_constant:
+        return not field.is_constant and not field.rank("id") and not mostly(TITLE.fullmatch, field.texts)
     gives = is_prose(field) and mostly(_DIGIT.search, field.texts) and not field.is_constant
     concludes = mostly(lambda text: BOX in text or "=" in text or "?" in text, field.texts)
     return gives and not concludes and not mostly(_DIGIT.search, question.texts)

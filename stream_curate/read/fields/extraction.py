@@ -67,7 +67,7 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Extracted:
 def _within_limit(records: Extracted, limit: int) -> Extracted:
     """A record over the limit is malformed. It keeps only its problem, if that fits, to guard its copies."""
     columns = records.problems, records.answers, records.solutions, *(each.texts for each in records.extras.values())
-    is_over: NDArray[np.bool_] = np.sum([texts.sizes for texts in columns], axis=0, dtype=np.int64) > limit
+    is_over = np.stack([texts.sizes for texts in columns]).sum(axis=0, dtype=np.int64) > limit
     if not is_over.any():
         return records
 

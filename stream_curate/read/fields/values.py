@@ -16,6 +16,7 @@ BOX, MARK = "\\boxed", "####"
 
 _QUOTED_ITEM = re.compile(r"""\[\s*+("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*+\]""", re.DOTALL)
 _PYTHON_ESCAPE = re.compile(r"""\\([\\'"]|n(?![a-z]))""")  # Before a letter, `\n` is LaTeX, as in `\neq`.
+_DECAYED = re.compile(r"[\b\f\r\t]")  # What JSON makes of `\frac` or `\times` where the backslash is not doubled.
 _LARGEST_EXPONENT = 100  # Beyond it, a whole number is better left as it is written than spelled out.
 
 
@@ -92,7 +93,8 @@ def unlisted(label: str) -> str:
     if found[1].startswith('"'):
         with suppress(ValueError):
             item: str = json.loads(found[1], strict=False)
-            return item
+            if not _DECAYED.search(item):
+                return item
     return _PYTHON_ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1], found[1][1:-1])
 
 
