@@ -75,6 +75,9 @@ def statement_among(fields: list[Field]) -> Statement | None:
     if question.words == ("instruction",) and inputs:
         return Statement([], question, inputs)
     story, options = [field for field in new if _is_story(field, question)], _options(others)
+    if question.is_constant and not story and not options:  # What sets the problems apart must be somewhere.
+        varied = [field for field in new if _could_be_given(field, question) and len(set(field.texts)) > 1]
+        story = [field for field in varied if not field.rank("id") and not mostly(TITLE.fullmatch, field.texts)][:1]
     return Statement(story, question, [] if _are_all_in(options, question) else options)
 
 
@@ -116,16 +119,18 @@ def repeats(field: Field, question: Field) -> bool:
     return mostly(lambda pair: str(pair[0])[:_START] in str(pair[1]) or str(pair[1])[:_START] in str(pair[0]), pairs)
 
 
+def _could_be_given(field: Field, question: Field) -> bool:
+    is_text = all(type(value) is str or (type(value) is list and not user_message(value)) for value in field.present)
+    is_explained = _is_reply(field) or field.describes or field.rank("options")
+    return is_text and not is_explained and len(field.path) == len(question.path)
+
+
 def _is_story(field: Field, question: Field) -> bool:
     """By its name, or because it is prose that gives the numbers which the question lacks."""
-    if not all(type(value) is str or (type(value) is list and user_message(value) is None) for value in field.present):
-        return False
-    if len(field.path) != len(question.path) or _is_reply(field) or field.describes or field.rank("options"):
+    if not _could_be_given(field, question):
         return False
     if field.rank("story"):
         return not (mostly(TITLE.fullmatch, field.texts) or mostly(is_only_instruction, field.texts[:_JUDGED]))
-    if question.is_constant:
-        return not field.is_constant and not field.rank("id") and not mostly(TITLE.fullmatch, field.texts)
     gives = is_prose(field) and mostly(_DIGIT.search, field.texts) and not field.is_constant
     concludes = mostly(lambda text: BOX in text or "=" in text or "?" in text, field.texts)
     return gives and not concludes and not mostly(_DIGIT.search, question.texts)
