@@ -41,12 +41,13 @@ _PLAIN = _TOPICS | _words(
     rigorous rigorously logical logically systematically efficiently accurate accurately precise correct correctly
     full short best good luck thanks thank help read check verify double break approach arrive reach reached complete
     deep breath time mind internal monologue user asks thinks conversation chat ai model tutor teacher mathematician
-    completes skilled instruction instructions describes request appropriately paired input further context respectively e g
-    example like such therefore thus nothing else anything any all each every other extra additional text directly very
-    请你您我们让的地得是在于中里内把将并且和与及后然再先最终案解回作问目数学下面列以这
+    completes skilled instruction instructions describes request appropriately paired input further context respectively
+    e g example like such therefore thus nothing else anything any all each every other extra additional text directly
+    very 请你您我们让的地得是在于中里内把将并且和与及后然再先最终案解回作问目数学下面列以这
     道个此该一步逐骤分理考析过程详细仔认真出给写输放置入到用使通来进行格式框标签包裹括
     起结果注明示展呈现按照如需要必须务确保记住名位助手专家有帮只直接不清晰简洁单独上为决"""
 )
+_PLACING = _words("put place write give return output wrap enclose end finish final result step use you 放写输步你")
 # These can say what form an answer has, so they are harmless only beside a sure sign of an instruction.
 _FORMS = _words("number numerical numeric integer value expression letter option choice explain explanation justify")
 _ASKING = _words(
@@ -60,6 +61,10 @@ _EMPTY_ASKING = re.compile(
     r"\b(?:solve|find|compute|calculate|determine) (?:(?:[a-z-]+ ){0,5}?(?:problems?|questions?|task)\b"
     r"|(?:the|your) (?:[a-z]+ )?answer\b)|\bsolve (?:it\b|this (?=step))|\bin order to\b|求解(?=[下以这此该].{0,5}题)"
 )
+_OBJECTS = _TOPICS | _words("problems questions step it")
+# "There are \boxed{} ways" asks, whereas "the final answer is \boxed{}" shows a form.
+_BLANK = re.compile(r"(?:\b(?:is|are|equals|has|have|was|were)|[是为有于]):? +box\b")
+_NAMES_THE_ANSWER = re.compile(r"(?:(?!\bbox\b).)*(?:answer|result|答案)")
 # A place for the answer, or an example of one: \boxed{}, <answer>, $Answer, "e.g. \boxed{7}".
 _PLACE = re.compile(
     r"(?i:e\.g\.|for example|for instance|such as|like|例如)[,:，： ]*\$?"
@@ -88,17 +93,24 @@ def kind_of(sentence: str) -> Kind:
     if _MATHEMATICS.search(words):
         return Kind.OWN
     lowered = words.strip().lower()
-    found = _WORD.findall(_EMPTY_ASKING.sub(" answer it ", lowered))
+    found = _WORD.findall(lowered)
+    if not _ASKING.isdisjoint(found) and (places or not _OBJECTS.isdisjoint(found)):
+        found = _WORD.findall(_EMPTY_ASKING.sub(" answer it ", lowered))
     if not found or not _ASKING.isdisjoint(found) or "number of" in lowered:
         return Kind.OWN
+    if places and _BLANK.search(lowered) and not _NAMES_THE_ANSWER.match(lowered):
+        return Kind.OWN
     unknown = [word for word in found if word not in _PLAIN and word not in _FORMS]
-    if unknown and any(form in unknown for form in _ANSWER_FORM.findall(lowered)):
-        return Kind.OWN  # "Give your answer in metres."
     share = len(unknown) / len(found)
+    # The second test is for "Give your answer in metres".
+    if share > _UNKNOWN_BESIDE_SIGN or any(form in unknown for form in _ANSWER_FORM.findall(lowered)):
+        return Kind.OWN
     if places or _SURE_SIGN.search(lowered):
+        if not any(word in _TOPICS or word in _PLACING for word in found) and share:
+            return Kind.OWN
         if len(found) == places and "<" not in sentence:
             return Kind.ASIDE  # A box alone can be a blank to fill in.
-        return Kind.INSTRUCTION if share <= _UNKNOWN_BESIDE_SIGN else Kind.OWN
+        return Kind.INSTRUCTION
     if not unknown and _FORMS.isdisjoint(found) and len(found) > 1 and not _TOPICS.isdisjoint(found):
         return Kind.INSTRUCTION
     return Kind.ASIDE if share <= _UNKNOWN_IN_ASIDE else Kind.OWN

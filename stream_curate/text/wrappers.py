@@ -13,7 +13,7 @@ _MOST_SENTENCES = 60
 
 _NAMES = "problem|question|task|instructions?|input|user|human|answer|final answer|solution|response|assistant"
 _HEADING = re.compile(
-    rf"[#* ]*(?:math )?(?:{_NAMES}|问题|题目|答案|解答|答|解)\**[:：]\**|(?:#+ ?|\*\*)(?:{_NAMES})\**"
+    rf"[#* ]*+(?:math )?(?:{_NAMES}|问题|题目|答案|解答|答|解)\**[:：](?:\*\*)?|(?:#+ ?|\*\*)(?:{_NAMES})\**"
     r"|</?(?:problem|question)>",
     re.IGNORECASE,
 )
@@ -29,6 +29,7 @@ _SENTENCE_START = re.compile(
     rf"(?:\n|[。！？]|[.!?](?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)]?(?=\s)|\s(?=(?:{_OPENERS})\b|请|让我们)"
     r"|[.$?](?=Let['’]s|Please|请|让我们)|\s(?=(?:Answer|Solution):\Z))\s*+"
 )
+_SETS_APART = re.compile(rf"\Z|\n|<[|｜]|<end_of_turn>| (?:{_OPENERS})\b| \[/INST")
 _CLOSING_TAGS = ("</problem>", "</question>")
 _UP_TO_LAST_SENTENCE = re.compile(rf".*(?=[\s。！？.!?$])(?:{_SENTENCE_START.pattern})(?=.)", re.DOTALL)
 _AFTER_COLON = re.compile(r"(?:: |：)(?=(.*\w.*))")
@@ -37,7 +38,7 @@ _AFTER_COLON = re.compile(r"(?:: |：)(?=(.*\w.*))")
 _OPENS_WITH_MATHEMATICS = re.compile(
     r"(?:What|How) |[A-Za-z ,'()-]*+(?:[\d?]|(?:\$|\\[(\[]) ?(?!\\+boxed|[Aa][Nn]|[LN]\w))"
 )
-_BACKWARDS_TO_MATHEMATICS = re.compile(r"\.?[a-z ,)}\]-]*+[\d?$\\]")
+_BACKWARDS_TO_MATHEMATICS = re.compile(r"\?|\.?[a-z ,)}\]-]*+[\d$\\]")
 _CLOSING_STRETCH = 48
 
 # The wrappers seen last. Trying them first only saves time: the result is the same without them.
@@ -67,7 +68,7 @@ def split_wrapper(text: str) -> Unwrapped:
     for before, after in tuple(_recent):
         if text.endswith(after) and text.startswith(before):
             problem = text[len(before) : len(text) - len(after)]
-            if _is_bare(problem) and _is_cut_at(text, len(text) - len(after)):
+            if _is_bare(problem):
                 return Unwrapped(before, problem, after)
     if _is_bare(text):
         return Unwrapped("", text, "")
@@ -77,7 +78,7 @@ def split_wrapper(text: str) -> Unwrapped:
     if start >= end or end - start == len(text):
         return Unwrapped("", text, "")
     margins = text[:start], text[end:]
-    if margins not in _recent and _is_bare(text[start:end]) and _is_cut_at(text, end):
+    if _are_set_apart(*margins) and margins not in _recent and _is_bare(text[start:end]):
         _recent.appendleft(margins)
     return Unwrapped(margins[0], text[start:end], margins[1])
 
@@ -102,11 +103,9 @@ def _is_bare(text: str) -> bool:
     return (text[-1] == "?" or _last_sentence(text, 0, end) is None) and _first_sentence(text, 0, end) is None
 
 
-def _is_cut_at(text: str, end: int) -> bool:
-    """Whether a sentence, a turn or the text ends here."""
-    if end == len(text) or text[end] in "\n<" or _SENTENCE_START.match(text, end):
-        return True
-    return _SENTENCE_START.match(text, end - 1) is not None
+def _are_set_apart(before: str, after: str) -> bool:
+    """Whether no sentence or heading can run between these margins and whatever they are put around."""
+    return (not before or before.endswith(("\n", "|>", "｜>", "[INST] "))) and _SETS_APART.match(after) is not None
 
 
 def _problem_span(text: str, with_asides: bool = True) -> tuple[int, int]:

@@ -20,6 +20,8 @@ PROBLEMS = [
     "The chance is $m/n$ in lowest terms.\nGive m+n.",
     "A rod is cut in half. How long is each part? Give your answer in metres.",
     "已知 $x+1=3$，求 $x$ 的值。",
+    r"Nine play, and five are picked. There are $\boxed{\text{number}}$ ways (answer with a number).",
+    r"Two dice are rolled. The likeliest total is \boxed{}.",
     "Find the least odd prime and box your final answer.",
     "A bot logs this. User: hi Assistant: hello. How many letters did it log?",
 ]
@@ -77,7 +79,13 @@ def test_a_wrapper_alone_stays(text):
 
 
 def test_the_result_does_not_depend_on_earlier_texts():
-    parts = [*PROBLEMS, *(half for wrapping in WRAPPINGS for half in wrapping.split("@")), "Good luck", "It is", ""]
+    parts = [
+        *PROBLEMS,
+        *(half for wrapping in WRAPPINGS for half in wrapping.split("@")),
+        "Good luck",
+        "? step by step.",
+        "**",
+    ]
     chance = random.Random(1)
     for _ in range(1500):
         before, after = chance.choice(WRAPPINGS).split("@")
