@@ -1,8 +1,9 @@
 """Making sure that only one run at a time uses a folder, and that a dead run does not keep it.
 
 A run takes `flock` on a file in the folder, which the system gives up however the run ends. Some shared file systems
-have no locks (Lustre mounted without them, NFS without its lock service). So each run also leaves an empty file whose
-name says who it is, and then looks for those of others. Of two runs that overlap, at least one sees the other.
+have no locks (Lustre mounted without them, NFS without its lock service). So each run also leaves a signature, an
+empty file named after the run, and then looks for those of others. Of two runs that overlap, at least one sees the
+other.
 """
 
 import errno
@@ -17,6 +18,7 @@ from stream_curate.runtime.disk import naming
 
 _LOCK = "lock"
 _SIGNATURE = re.compile(r"run-(?P<lock>locked|unlocked)-(?P<pid>\d{1,9})-[0-9a-f]+@(?P<machine>(?P<host>[^@]*)@.*)")
+_LONGEST_HOST = 64  # This keeps a signature within the limit on a file's name.
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
@@ -28,11 +30,21 @@ def is_part_of_lock(name: str) -> bool:
     return name == _LOCK or bool(_SIGNATURE.fullmatch(name))
 
 
+def remove_if_unused(folder: Path) -> None:
+    """Undo an attempt to lock a new folder. One that any run has signed or worked in stays."""
+    if not folder.is_symlink() and os.listdir(folder) == [_LOCK]:
+        _remove(folder / _LOCK)
+    folder.rmdir()
+
+
 class FolderLock:
+    """Held from its making until `release`.
+
+    Where another run has the folder, making it raises `BlockingIOError` or `InUseError`. Where that run is just
+    removing the folder, it raises `FileNotFoundError`.
+    """
+
     def __init__(self, folder: Path) -> None:
-        """Raises `BlockingIOError` or `InUseError` where another run has the folder, and `FileNotFoundError` where
-        its last owner is just removing it.
-        """
         self._path = folder / _LOCK
         with ExitStack() as undo, naming(self._path):
             descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
@@ -44,7 +56,7 @@ class FolderLock:
             others = [found for name in os.listdir(folder) if name != mine.name and (found := _SIGNATURE.match(name))]
             if not os.path.samestat(os.fstat(descriptor), self._path.stat()):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
-            for other in others:
+            for other in others:  # One that had the lock which this run now holds is dead.
                 if not (locked and other["lock"] == "locked") and not _has_ended(other):
                     raise InUseError(
                         f"another run is writing to {folder.parent}, or was killed there: process {other['pid']} on "
@@ -79,7 +91,9 @@ def _machine() -> str:
     with suppress(OSError):  # Only Linux has these.
         boot = Path("/proc/sys/kernel/random/boot_id").read_text()
         container = str(os.stat("/proc/self/ns/pid").st_ino)
-    return "@".join(re.sub(r"[^A-Za-z0-9.-]", "", part) for part in (os.uname().nodename[:64], boot, container))
+    return "@".join(
+        re.sub(r"[^A-Za-z0-9.-]", "", part) for part in (os.uname().nodename[:_LONGEST_HOST], boot, container)
+    )
 
 
 def _has_ended(run: re.Match[str]) -> bool:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stream_curate.errors import CurateError
-from stream_curate.runtime.locks import FolderLock, InUseError, is_part_of_lock
+from stream_curate.runtime.locks import FolderLock, InUseError, is_part_of_lock, remove_if_unused
 
 _SCRATCH_NAME = re.compile(r"\.stream-curate-[0-9a-f]{16}")
 _SWEEPS = 3  # A task that is being stopped can still add a file, so one sweep may not empty a folder.
@@ -23,16 +23,20 @@ class Workspace:
     @classmethod
     def claim(cls, path: Path) -> "Workspace | None":
         """Make the folder, or take over a dead run's. None where a live run has it."""
-        while True:
-            with suppress(FileExistsError):
-                path.mkdir(0o700)
-            with suppress(FileNotFoundError):  # Its last owner was just removing it.
-                if not stat.S_ISDIR(path.lstat().st_mode):
-                    raise CurateError(f"{path} is in the way. Move it, or choose another folder.")
-                try:
+        try:
+            while True:
+                with suppress(FileExistsError):
+                    path.mkdir(0o700)
+                with suppress(FileNotFoundError):  # Its last owner was just removing it.
+                    if not stat.S_ISDIR(path.lstat().st_mode):
+                        raise CurateError(f"{path} is in the way. Move it, or choose another folder.")
                     return cls(path, FolderLock(path))
-                except BlockingIOError:
-                    return None
+        except BlockingIOError:
+            return None
+        except BaseException:
+            with suppress(OSError):
+                remove_if_unused(path)
+            raise
 
     def clear(self) -> None:
         for _ in range(_SWEEPS):

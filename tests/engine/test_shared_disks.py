@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -87,6 +88,14 @@ def test_without_locks_a_run_on_another_machine_is_not_taken_for_dead(no_locks):
     os.unlink(message.split("remove ")[1].split(" and run again")[0])
     run("-o", "out", env=no_locks, stdin=jsonl(records(1)))
     assert not WORK.exists()
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.EIO, "Input/output error"), KeyboardInterrupt()])
+def test_a_run_that_fails_to_lock_leaves_nothing(failure, monkeypatch):
+    monkeypatch.setattr(fcntl, "flock", Mock(side_effect=failure))
+    with pytest.raises(CurateError if isinstance(failure, OSError) else KeyboardInterrupt):
+        curated(records(1))
+    assert not Path("out").exists()
 
 
 @pytest.fixture
