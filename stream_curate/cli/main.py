@@ -11,12 +11,13 @@ from typing import NoReturn
 
 from stream_curate.cli.parser import COMMANDS, parser_for
 from stream_curate.cli.signals import stop, until_stopped
-from stream_curate.cli.terminal import STDERR, Bars, say, warn
+from stream_curate.cli.terminal import STDERR, Bars, complain, say, warn
 from stream_curate.errors import CurateError, system_errors_explained
 from stream_curate.recipe_file import make_recipe
 from stream_curate.runtime import allocators
 from stream_curate.runtime.progress import Progress
 
+_STDOUT = 1
 _MOST_WARNINGS = 20
 
 
@@ -34,7 +35,7 @@ def _run_and_explain() -> int:
         with system_errors_explained():
             return _run(sys.argv[1:])
     except CurateError as error:
-        say(f"stream-curate: error: {error}")
+        complain(error)
         return error.exit_code
 
 
@@ -43,7 +44,7 @@ def _fill_closed_streams() -> None:
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
         pass
     os.close(descriptor)
-    sys.stdout = sys.stdout or open(1, "w", closefd=False)  # noqa: SIM115
+    sys.stdout = sys.stdout or open(_STDOUT, "w", closefd=False)  # noqa: SIM115
 
 
 def _run(words: list[str]) -> int:

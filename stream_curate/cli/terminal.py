@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from stream_curate.errors import CurateError
 from stream_curate.runtime.progress import Progress
 from stream_curate.units import printable
 
@@ -24,7 +25,12 @@ def say(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    say(f"WARNING: {text}")
+    """A warning is one line, so a line break in it, as in a file's name, is spelled out."""
+    say(f"WARNING: {printable(text)}")
+
+
+def complain(error: CurateError) -> None:
+    say("stream-curate: error: " + "\n".join(map(printable, error.lines)))
 
 
 def show(text: str) -> None:

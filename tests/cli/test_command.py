@@ -149,3 +149,38 @@ def test_an_input_in_any_other_place_is_read(words):
     write("ids", "1\n")
     run("-o", "out", *words.split())
     assert Result().reasons == {2: "blocklisted", 3: "contaminated"}
+
+
+NAME = "a\nforged"
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments"),
+    [
+        (None, [NAME, "-o", "out"]),
+        (None, ["in", "-o", "out", "--recipe", NAME]),
+        (None, ["in", "-o", "out", "--eval", "in", NAME]),
+        (None, ["in", "-o", NAME]),
+        (None, ["in", "-o", "out", "--tokenizer", NAME, "--max-prompt-tokens", "9"]),
+        (None, ["verify", NAME]),
+        (None, ["explain", NAME, "1"]),
+        (None, ["audit", NAME]),
+        ("", ["in", "-o", NAME]),
+        ("", ["in", "-o", "out", "--eval", NAME]),
+        ("99\n", ["in", "-o", "out", "--blocklist", NAME]),
+        ([{"question": "Why?"}] * 3, [NAME, "-o", "out"]),
+        ([{"question": "Why?"}] * 3, ["in", NAME, "-o", "out"]),
+        (records(3), ["audit", NAME]),
+    ],
+)
+def test_a_line_break_in_a_name_is_spelled_out(content, arguments):
+    write("in", records(3))
+    if content is not None:
+        write(NAME, content)
+    done = run(*arguments, status=None)
+    assert "a\\nforged" in done.stdout + done.stderr and NAME not in done.stdout + done.stderr
+
+
+def test_rejects_keep_the_true_name():
+    run(write(NAME, [record(1), record(2, answer="")]), "-o", "out")
+    assert [reject["source"] for reject in Result().rejects] == [NAME]
