@@ -16,6 +16,8 @@ from stream_curate.model.presets import Preset
 from stream_curate.model.reasons import MalformedError
 from stream_curate.rules.table import CONFLICTING_ANSWER, REASONS
 from stream_curate.write.folder import REJECTS, data_files, file_within, load_manifest
+from stream_curate.write.layouts import layout_of
+from stream_curate.write.layouts.layout import ANSWER, ID, INDEX, PROBLEM
 
 Record = dict[str, Any]
 
@@ -56,7 +58,8 @@ def damage_explained(folder: Path) -> Iterator[None]:
 class _Result:
     def __init__(self, folder: Path) -> None:
         manifest = load_manifest(folder)
-        self._style = Preset("", manifest.options.prompt_template)
+        self._layout = layout_of(manifest)
+        self._prompting = Preset("", manifest.options.prompt_template)
         self._mirrors = [file_within(folder, name) for name in data_files(manifest, ".jsonl")]
         self._rejects = file_within(folder, REJECTS)
         for name in [*data_files(manifest, ".jsonl"), REJECTS]:
@@ -64,23 +67,18 @@ class _Result:
                 raise CurateError(f"{name} in {folder} is not as it was written. Restore it, or build again.")
 
     def kept(self, key: bytes) -> Iterator[Record]:
+        cells = {"id": ID, "index": INDEX, "prompt": PROBLEM, "answer": ANSWER}
         for path in self._mirrors:
-            for row in _with_key(path, key, lambda row: row["extra_info"]["source_id"]):
-                yield {
-                    "status": "kept",
-                    "id": row["extra_info"]["source_id"],
-                    "index": row["extra_info"]["index"],
-                    "file": f"{path.parent.name}/{path.stem}.parquet",
-                    "prompt": row["prompt"][0]["content"],
-                    "answer": row["reward_model"]["ground_truth"],
-                }
+            for row in _with_key(path, key, lambda row: self._layout.value(row, ID)):
+                values = {name: self._layout.value(row, cell) for name, cell in cells.items()}
+                yield {"status": "kept", "file": f"{path.parent.name}/{path.stem}.parquet", **values}
 
     def rejected(self, key: bytes) -> Iterator[Record]:
         return ({"status": "rejected", **row} for row in _with_key(self._rejects, key, lambda row: row.get("id")))
 
     def copy_kept(self, kept_id: str, problem: str) -> Record | None:
         """The copy that won among duplicates. Rule 6 or 7 may have rejected it afterwards."""
-        key, prompt = id_key(kept_id), self._style.prompt(problem)
+        key, prompt = id_key(kept_id), self._prompting.prompt(problem)
         later = REASONS[CONFLICTING_ANSWER + 1 :]
         kept = (row for row in self.kept(key) if row["prompt"] == prompt)
         rejected = (row for row in self.rejected(key) if row["reason"] in later and row["problem"] == problem)

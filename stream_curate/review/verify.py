@@ -1,8 +1,6 @@
 """Checking a result against its manifest and against itself."""
 
 import hashlib
-import os
-import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -27,7 +25,9 @@ from stream_curate.write.folder import (
     BadManifestError,
     data_files,
     file_within,
+    is_shard_of,
     load_manifest,
+    names_within,
     on_disk,
 )
 
@@ -69,10 +69,9 @@ def _present_files(folder: Path, manifest: Manifest, findings: Findings) -> dict
             paths[name] = file_within(folder, name)
         except CurateError as error:
             findings.add("files", "a listed file is missing, or is not inside the folder", str(error))
-    stem = re.escape(on_disk(manifest.options.name))
-    for name in os.listdir(folder / DATA) if (folder / DATA).is_dir() and not (folder / DATA).is_symlink() else ():
-        if re.fullmatch(rf"{stem}(-\d+-of-\d+)?\.(parquet|jsonl)", name) and f"{DATA}/{name}" not in manifest.files:
-            findings.add("files", "a shard is not in the manifest", f"{DATA}/{name}")
+    for name in names_within(folder, DATA):
+        if is_shard_of(on_disk(manifest.options.name), name) and name not in manifest.files:
+            findings.add("files", "a shard is not in the manifest", name)
     return paths
 
 

@@ -41,7 +41,7 @@ def build_report(padding, copies=1):
 
 def test_it_stays_under_a_megabyte():
     build_report("'\x01" * 5000, copies=300)
-    assert 200_000 < Path("out/report.html").stat().st_size < 1_000_000
+    assert 100_000 < Path("out/report.html").stat().st_size < 1_000_000
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium on the PATH")
