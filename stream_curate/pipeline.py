@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
+from stream_curate.model.folder import CARD, REPORT
 from stream_curate.model.layouts import layout_for
 from stream_curate.model.manifest import BlocklistCounts, CountsDict, EvalCounts, Manifest
 from stream_curate.passes.blocklists import sort_blocklist
@@ -30,7 +31,6 @@ from stream_curate.runtime.disk import write_sealed
 from stream_curate.runtime.progress import Progress
 from stream_curate.runtime.remote import remote_workers
 from stream_curate.write.card import render_card
-from stream_curate.write.folder import CARD, REPORT
 from stream_curate.write.manifest import describe, encode, list_files
 from stream_curate.write.publish import open_output
 from stream_curate.write.report import render_report

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate.model import arrays
+from stream_curate.model.folder import NEAR_MATCHES, REJECTS, WARNINGS
 from stream_curate.model.layouts import layout_for
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
@@ -22,7 +23,6 @@ from stream_curate.runtime.disk import Sink, fresh_path
 from stream_curate.runtime.tasks import Background
 from stream_curate.sort.texts import TextReader
 from stream_curate.units import MIB, Buffer
-from stream_curate.write.folder import NEAR_MATCHES, REJECTS, WARNINGS
 from stream_curate.write.jsonl import Part, json_lines
 from stream_curate.write.parquet import ParquetSink
 from stream_curate.write.rejects import Rejects, rejects_as_json

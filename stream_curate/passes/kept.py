@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate.model import arrays
+from stream_curate.model.folder import NEAR_MATCHES, VALIDATION, WARNINGS
 from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, SOLUTION, kept_column
 from stream_curate.passes.stored import Text
 from stream_curate.passes.view import View
@@ -15,7 +16,6 @@ from stream_curate.rules.labels.doubts import decayed_escapes, doubtful_labels
 from stream_curate.rules.labels.scorers import scorer_for
 from stream_curate.rules.prompts import without_own_instructions
 from stream_curate.runtime.disk import Sink
-from stream_curate.write.folder import NEAR_MATCHES, VALIDATION, WARNINGS
 from stream_curate.write.kept_fields import as_column
 from stream_curate.write.rows import Kept
 from stream_curate.write.tally import Sample, Tally

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stream_curate.errors import DamagedScratchError
+from stream_curate.model.folder import VALIDATION, shard_stem
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
 from stream_curate.passes.shards import Emitted, Shard, plan_shards
@@ -16,7 +17,6 @@ from stream_curate.sort.merge import span_from
 from stream_curate.sort.texts import check_readings, combined
 from stream_curate.sort.upkeep import blaming_damage, retire
 from stream_curate.units import MIB
-from stream_curate.write.folder import VALIDATION, shard_stem
 from stream_curate.write.tally import Tally
 
 _JSON_AROUND_A_ROW = 190  # Bytes of keys and punctuation, about.

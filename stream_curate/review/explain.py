@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from stream_curate.errors import CurateError
+from stream_curate.model.folder import REJECTS, data_files, file_within, load_manifest
 from stream_curate.model.ids import id_key
+from stream_curate.model.layouts import layout_of
+from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM
 from stream_curate.model.presets import Preset
 from stream_curate.model.reasons import MalformedError
 from stream_curate.rules.table import CONFLICTING_ANSWER, REASONS
-from stream_curate.write.folder import REJECTS, data_files, file_within, load_manifest
-from stream_curate.write.layouts import layout_of
-from stream_curate.write.layouts.layout import ANSWER, ID, INDEX, PROBLEM
 
 Record = dict[str, Any]
 

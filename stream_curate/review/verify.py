@@ -10,13 +10,7 @@ from pathlib import Path
 import msgspec
 
 from stream_curate.errors import CurateError
-from stream_curate.model.manifest import FileEntry, Manifest
-from stream_curate.read.framing import line_blocks, lines_of
-from stream_curate.read.streams import read_chunks
-from stream_curate.review.findings import Finding, Findings, review_scratch
-from stream_curate.review.verify_rows import RowChecks
-from stream_curate.units import MIB
-from stream_curate.write.folder import (
+from stream_curate.model.folder import (
     CARD,
     DATA,
     REJECTS,
@@ -30,6 +24,12 @@ from stream_curate.write.folder import (
     names_within,
     on_disk,
 )
+from stream_curate.model.manifest import FileEntry, Manifest
+from stream_curate.read.framing import line_blocks, lines_of
+from stream_curate.read.streams import read_chunks
+from stream_curate.review.findings import Finding, Findings, review_scratch
+from stream_curate.review.verify_rows import RowChecks
+from stream_curate.units import MIB
 
 CHECKS = ("manifest", "files", "checksums", "schema", "mirror", "ids", "index", "duplicates", "counts")
 

@@ -7,8 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from stream_curate.errors import CurateError
-from stream_curate.recipe import Recipe
-from stream_curate.write.folder import (
+from stream_curate.model.folder import (
     BENCHMARKS,
     DATA,
     EDITABLE,
@@ -21,6 +20,7 @@ from stream_curate.write.folder import (
     load_manifest,
     names_within,
 )
+from stream_curate.recipe import Recipe
 
 
 def earlier_files(folder: Path, recipe: Recipe) -> list[str]:

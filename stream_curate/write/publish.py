@@ -13,10 +13,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from stream_curate.errors import CurateError
+from stream_curate.model.folder import FOLDERS, MANIFEST, TOP_FILES, is_result_name, names_within
 from stream_curate.recipe import Recipe
 from stream_curate.runtime.disk import Sealed, sync_folder, write_sealed
 from stream_curate.runtime.workspace import Workspace, reclaim_scratch, scratch_in
-from stream_curate.write.folder import FOLDERS, MANIFEST, TOP_FILES, is_result_name, names_within
 from stream_curate.write.overwrite import earlier_files, names_aside
 
 _WORKSPACE = ".stream-curate"
@@ -123,8 +123,8 @@ def open_output(folder: Path, recipe: Recipe) -> Iterator[Output]:
     """Lock the folder for this run. On the way out, leave nothing of ours but a committed result."""
     with ExitStack() as stack:
         for missing in [path for path in (*reversed(folder.parents), folder) if not path.exists()]:
-            missing.mkdir(exist_ok=True)
             stack.callback(_remove_if_empty, missing)
+            missing.mkdir(exist_ok=True)
             sync_folder(missing.parent)
         if not folder.is_dir():
             raise CurateError(f"the output {folder} is a file. Name a folder with -o.")

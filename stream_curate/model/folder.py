@@ -25,6 +25,8 @@ WARNINGS = "warnings.jsonl"
 NEAR_MATCHES = "near_matches.jsonl"
 TOP_FILES = (REJECTS, WARNINGS, NEAR_MATCHES, REWARD, REPORT, CARD)
 EDITABLE = (CARD, REWARD)  # People adapt these, and --overwrite must not lose their work.
+# These quote evaluation problems, so a published copy lacks them, along with any benchmarks and reward.py.
+PRIVATE = (REJECTS, NEAR_MATCHES, REPORT)
 
 
 def shard_stem(name: str, number: int, count: int) -> str:
@@ -55,6 +57,18 @@ def is_result_name(name: str) -> bool:
 def data_files(manifest: Manifest, suffix: str, folder: str = DATA) -> list[str]:
     names = (name for name in manifest.files if name.startswith(f"{folder}/") and name.endswith(suffix))
     return sorted(names, key=lambda name: (len(name), name))
+
+
+def benchmark_file(name: str) -> str:
+    return on_disk(f"{BENCHMARKS}/{name}.parquet")
+
+
+def withheld_files(folder: Path, manifest: Manifest) -> list[str]:
+    """What was left out if this is a published copy. A folder that lacks only some private files is damaged."""
+    if any(os.path.lexists(folder / name) for name in PRIVATE):
+        return []
+    private = (name for name in manifest.files if name in (*PRIVATE, REWARD) or name.startswith(f"{BENCHMARKS}/"))
+    return [name for name in private if not os.path.lexists(folder / name)]
 
 
 def file_within(folder: Path, name: str) -> Path:
