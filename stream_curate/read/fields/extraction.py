@@ -12,6 +12,7 @@ from stream_curate.model.ids import id_keys, integer_keys
 from stream_curate.model.records import Extra, Records
 from stream_curate.model.vectors import Strings
 from stream_curate.read.batch import Batch, FieldPath, batch_of
+from stream_curate.read.fields.kept import with_floats
 from stream_curate.read.fields.options import POSITIONS, RECORD_NUMBER, Fields
 from stream_curate.read.fields.problems import Unwrapper
 from stream_curate.read.fields.salvage import salvage
@@ -53,7 +54,7 @@ def extract(batch: Batch, fields: Fields, first_number: int = 0) -> Extracted:
         parts = (saved.data[start:stop] for start, stop in pairwise(saved.offsets.tolist()))
         problems = _replaced(problems, dict(zip(salvaged, parts, strict=True)))
 
-    column = cache(batch.column)
+    column = cache(lambda path: with_floats(batch.column(path)))
     extras = {kept.name: kept.read(batch, column) for kept in fields.kept}
     outcomes = {test.option: test.outcomes(values_at(column, test.paths)) for test in fields.where}
     unwanted = np.minimum.reduce(list(outcomes.values())) != HOLDS if outcomes else None

@@ -3,14 +3,14 @@
 import json
 import math
 from dataclasses import dataclass
-from itertools import repeat
+from types import NoneType
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 
 from stream_curate.errors import UsageError
-from stream_curate.model.reasons import Number
+from stream_curate.model.reasons import Number, sweep
 from stream_curate.model.records import Extra, ValueKind
 from stream_curate.model.vectors import Strings
 from stream_curate.read.batch import Batch, FieldPath
@@ -19,7 +19,13 @@ from stream_curate.units import as_typed
 
 _INT64 = range(-(2**63), 2**63)
 _LONGEST_SAFE_INTEGER = 18  # In characters. Any integer that is written so short fits in int64.
-_KINDS = {type(None): ValueKind.NULL, int: ValueKind.INTEGER, float: ValueKind.FLOAT, bool: ValueKind.BOOLEAN}
+_KINDS = {
+    NoneType: ValueKind.NULL,
+    int: ValueKind.INTEGER,
+    float: ValueKind.FLOAT,
+    bool: ValueKind.BOOLEAN,
+    str: ValueKind.STRING,
+}
 
 
 @dataclass(frozen=True)
@@ -47,21 +53,22 @@ class Kept:
         return _all_at_once(values) or _one_by_one(values)
 
 
+def with_floats(values: list[Any]) -> list[Any]:
+    """Only a label needs every digit of a number as it was written."""
+    if Number not in set(map(type, values)):
+        return values
+    return [float(value.text) if type(value) is Number else value for value in values]
+
+
 def _all_at_once(values: list[Any]) -> Extra | None:
-    """For a column of strings, or of numbers, booleans and nulls. It gives None where a value needs more care."""
+    """For strings, or for numbers and booleans, with any nulls. It gives None where a value needs more care."""
     types = set(map(type, values))
-    if types == {str}:
-        kinds = np.full(len(values), ValueKind.STRING.value, np.uint8)
-        return Extra(kinds, Strings.of(list(map(str.encode, values, repeat("utf-8"), repeat("backslashreplace")))))
-    if Number in types:
-        values = [float(value.text) if type(value) is Number else value for value in values]
-        types = types - {Number} | {float}
-    if not types or not types <= _KINDS.keys():
+    if not (types <= {str, NoneType} or types <= _KINDS.keys() - {str}):
         return None
-    if len(types) == 1:
-        kinds = np.full(len(values), _KINDS[type(values[0])].value, np.uint8)
-    else:
-        kinds = np.frombuffer(bytes(map(_KINDS.__getitem__, map(type, values))), np.uint8).copy()
+    kinds = np.frombuffer(bytes(map(_KINDS.__getitem__, map(type, values))), np.uint8).copy()
+    if types <= {str, NoneType}:
+        encoded, failures = sweep(map(str.encode, values), (TypeError, UnicodeError), b"")
+        return None if kinds[failures].any() else Extra(kinds, Strings.of(encoded))
     # None of these values holds a comma, so the JSON of the whole list can be cut at its commas.
     listed = np.frombuffer(msgspec.json.encode(values)[1:-1].replace(b"null", b"") + b",", np.uint8)
     is_comma = listed == ord(",")

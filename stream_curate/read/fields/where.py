@@ -3,14 +3,13 @@
 import operator
 import re
 from dataclasses import dataclass
-from itertools import repeat
+from types import NoneType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_curate.errors import UsageError
-from stream_curate.model.reasons import Number
 from stream_curate.read.batch import FieldPath
 from stream_curate.read.fields.selector import parse_paths
 from stream_curate.units import as_typed
@@ -27,6 +26,7 @@ _COMPARISONS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_EXACT = 2**53  # Any smaller integer is a float too.
 _TEST = re.compile(r"([^=!<>]+)([=!<>]+)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,400}(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
 _TRUTHS = {spelling: word for word in ("true", "false") for spelling in (word, word.title(), word.upper())}
@@ -55,22 +55,22 @@ class Where:
 
     def outcomes(self, values: list[Any]) -> NDArray[np.uint8]:
         types = set(map(type, values))
-        if types <= {str, int, type(None)}:  # Such a column mostly has few distinct values.
+        if types <= {str, int, NoneType}:  # Such a column mostly has few distinct values.
             known = {value: self._outcome(value) for value in set(values)}
             return np.frombuffer(bytes(map(known.__getitem__, values)), np.uint8)
-        if types <= {int, float, Number} and type(self.wanted) is not str:
-            numbers = [float(value.text) if type(value) is Number else value for value in values]
-            holds = np.frombuffer(bytes(map(_COMPARISONS[self.sign], numbers, repeat(self.wanted))), np.uint8)
-            is_nan = np.frombuffer(bytes(map(operator.ne, numbers, numbers)), np.bool_)
-            return np.where(is_nan, MISSING, FAILS + holds).astype(np.uint8)
+        if types <= {float, NoneType} and not isinstance(self.wanted, str) and abs(self.wanted) < _EXACT:
+            numbers = np.array(values, np.float64)  # A null becomes NaN.
+            holds = _COMPARISONS[self.sign](numbers, self.wanted)
+            return np.where(np.isnan(numbers), MISSING, FAILS + holds).astype(np.uint8)
         return np.frombuffer(bytes(map(self._outcome, values)), np.uint8)
 
     def _outcome(self, value: Any) -> int:
-        value = float(value.text) if type(value) is Number else value
         if value is None or value != value:  # Only NaN differs from itself.
             return MISSING
-        if type(value) not in (str, int, float, bool):
+        if type(value) in (list, dict):
             return UNLIKE
+        if type(value) in (int, float) and not isinstance(self.wanted, str):
+            return FAILS + bool(_COMPARISONS[self.sign](value, self.wanted))
         text = str(value).strip()
         found = _TRUTHS.get(text, text) if type(self.wanted) is str else _number_in(text)
         if found is not None:
