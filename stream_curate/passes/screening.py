@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from stream_curate.read.fields import Fields
 from stream_curate.read.reader import Reader
@@ -12,26 +12,39 @@ from stream_curate.rules.contaminated import store_problems
 from stream_curate.rules.rule import Setting
 from stream_curate.rules.table import rules_of
 
+if TYPE_CHECKING:
+    from stream_curate.read.evals import EvalSummary
+    from stream_curate.write.benchmarks import Benchmarks
+
 
 @dataclass(frozen=True)
 class Screening:
+    """It is small enough to go with every task, since the problems and the tokenizer wait in scratch."""
+
     setting: Setting
-    eval_problems: dict[str, int]  # How many each file holds.
+    evals: list["EvalSummary"]
+    benchmarks: "Benchmarks | None"
     memory: int  # That the checks need in each process.
+
+    @property
+    def eval_problems(self) -> dict[str, int]:
+        return {each.name: each.problems for each in self.evals}
 
     @classmethod
     def prepare(cls, evals: Sequence[Source], reader: Reader, fields: Fields, recipe: Recipe) -> Self:
-        counts, crc, memory = {}, 0, 0
-        if evals:
-            from stream_curate.read.evals import read_eval
-            from stream_curate.rules.leaks.finder import memory_needed
-
-            by_file = {source.name: read_eval(source, reader, fields, recipe.memory_bytes // 8) for source in evals}
-            problems = [problem for found in by_file.values() for problem in found]
-            counts = {name: len(found) for name, found in by_file.items()}
-            memory += memory_needed(len(problems), sum(len(problem.text.encode()) for problem in problems))
-            crc = store_problems(problems, reader.scratch)
         # The recipe goes with every task, and can name thousands of inputs. Rules ask only how they are read.
         ways_to_read = tuple(dict.fromkeys(replace(each, path="", name=None) for each in recipe.inputs))
-        setting = Setting(replace(recipe, inputs=ways_to_read), reader.scratch, crc)
-        return cls(setting, counts, memory + sum(rule.prepare(setting) for rule in rules_of(recipe)))
+        recipe = replace(recipe, inputs=ways_to_read)
+        summaries, benchmarks, crc, memory = [], None, 0, 0
+        if evals:
+            from stream_curate.read.evals import read_evals
+
+            files, memory = read_evals(evals, reader, recipe)
+            summaries = [file.summary for file in files]
+            crc = store_problems([problem for file in files for problem in file.problems], reader.scratch)
+            if recipe.benchmarks:
+                from stream_curate.write.benchmarks import prepare_benchmarks
+
+                benchmarks = prepare_benchmarks(files, recipe, reader.scratch)
+        setting = Setting(recipe, reader.scratch, crc)
+        return cls(setting, summaries, benchmarks, memory + sum(rule.prepare(setting) for rule in rules_of(recipe)))
