@@ -12,6 +12,8 @@ import pyarrow as pa
 
 from stream_curate.errors import CurateError
 from stream_curate.model.arrays import integers, strings_of
+from stream_curate.model.layouts import layout_for
+from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, SOLUTION, kept_column
 from stream_curate.model.manifest import Benchmark, ColumnType
 from stream_curate.read.evals import EvalFile, EvalRecord
 from stream_curate.recipe import Recipe
@@ -20,14 +22,14 @@ from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.runtime.disk import ScratchFile, Sealed, Sink, check_scratch_file, fresh_path
 from stream_curate.write.folder import BENCHMARKS
 from stream_curate.write.kept_fields import ARROW_TYPES
-from stream_curate.model.layouts import layout_for
-from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, SOLUTION, kept_column
 from stream_curate.write.parquet import ParquetSink
 from stream_curate.write.reward import OtherAnswers, scorer_of
 from stream_curate.write.rows import Kept
 
 _ENDINGS = re.compile(r"(?:\.[A-Za-z][A-Za-z0-9]{0,7})+$")
-_SPLIT = re.compile(r"(?:test|validation|valid|val|dev|eval|train|data|dataset|main|default)?[-_\d]*(?:of[-_\d]+)?", re.I)
+_SPLIT = re.compile(
+    r"(?:test|validation|valid|val|dev|eval|train|data|dataset|main|default)?[-_\d]*(?:of[-_\d]+)?", re.I
+)
 _RESERVED = ("train", "validation", "all")  # The card loads each benchmark as a split beside these.
 _LONGEST_NAME = 80
 _POWER_OF_TEN = re.compile(r"(-?\d+(?:\.\d+)?)[eE]\+?(-?)0*(\d+)")

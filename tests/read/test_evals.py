@@ -74,7 +74,7 @@ SHAPES = {
     "code": lambda n, text: {"problem": f"2024-I-{n}", "text": text},
     "title": lambda n, text: {"problem": f"AIME 2024 Problem {n}", "question": text},
     "numbered title": lambda n, text: {"problem": f"Puzzle no. {n}", "question": text},
-    "worded title": lambda n, text: {"problem": f"A puzzle about {'ice oil tea jam'.split()[n]}", "text": text},
+    "worded title": lambda n, text: {"problem": f"A puzzle about {['ice', 'oil', 'tea', 'jam'][n]}", "text": text},
     "number": lambda n, text: {"problem": n, "question": text},
     "blank": lambda n, text: {"problem": "", "question": text},
     "unknown name": lambda n, text: {"uid": n, "aufgabe": text, "loesung": "3"},
@@ -114,7 +114,10 @@ def test_the_statement_is_found(shape):
     assert leaked([SHAPES[shape](n, text) for n, text in enumerate(PROBLEMS)]) == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize(("body", "question"), [("Body", "Question"), ("body", "question"), ("szenario", "question"), ("problem", "question")])
+@pytest.mark.parametrize(
+    ("body", "question"),
+    [("Body", "Question"), ("body", "question"), ("szenario", "question"), ("problem", "question")],
+)
 @pytest.mark.parametrize("options", [{}, {"problem_field": "question"}])
 def test_a_closing_question_counts_only_with_its_body(body, question, options):
     bodies = ["Mara had 30 coins and spent 12 on a kite.", "Ines had 50 coins and lost 9.", "Bo won 7 of her 8 bets."]
@@ -134,7 +137,9 @@ def test_the_named_field_is_guarded():
 
 
 def test_a_name_that_first_appears_late_is_read():
-    assert leaked([{"problem": f"Name river number {n} of Peru."} for n in range(250)] + [{"query": PROBLEMS[0]}]) == [0]
+    assert leaked([{"problem": f"Name river number {n} of Peru."} for n in range(250)] + [{"query": PROBLEMS[0]}]) == [
+        0
+    ]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,9 @@ class Labels:
         free = [field for field in fields if field.path not in taken and _WRONG.isdisjoint(field.words)]
         free = [field for field in free if not mostly(lambda value: type(value) is dict, field.present)]
         answers = [field for field in named("answer", free) if not mostly(_is_flag, field.present) or _is_sure(field)]
-        answers.sort(key=lambda field: not (RIGHT_OPTION.fullmatch(field.path[-1]) or field.is_short or _has_marks(field)))
+        answers.sort(
+            key=lambda field: not (RIGHT_OPTION.fullmatch(field.path[-1]) or field.is_short or _has_marks(field))
+        )
         solutions = [field for field in named("solution", free) if field.is_short or _has_marks(field)]
         self._answers = answers
         self._solutions = [*solutions, *(field for field in fields if any(map(reply_in, field.present)))]

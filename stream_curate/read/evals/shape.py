@@ -87,14 +87,18 @@ class Shape:
         if len(self._layouts) < _MOST_LAYOUTS and (new := self._learn([record])):
             found = _read(record, new, self._text)
             # A field that is known only by its text cannot stand in for one that this record lacks.
-            if found and not is_no_problem(found.statement) and (
-                new.statement.question.rank("problem") or ASKS.search(found.statement)
+            if (
+                found
+                and not is_no_problem(found.statement)
+                and (new.statement.question.rank("problem") or ASKS.search(found.statement))
             ):
                 return found, new
             self._layouts.pop()
         # A value that is no text may be the problem, damaged.
         values = (value_at(record, layout.statement.question) for layout in self._layouts)
-        return best if all(value is None or self._text(value) or type(value) is str for value in values) else (None, None)
+        return (
+            best if all(value is None or self._text(value) or type(value) is str for value in values) else (None, None)
+        )
 
     def _text(self, value: Any) -> str:
         """Without the run's own template. Any other wrapper is still on, as it shows where worked examples end."""

@@ -11,7 +11,9 @@ from stream_curate.read.fields.values import ASSISTANT, BOX, MARK, USER, final_a
 from stream_curate.text import chat
 from stream_curate.text.wrappers import is_only_instruction, strip_wrapper
 
-_QUESTION = re.compile(r"^[#* ]*(?:Question|Problem|Q|User|Human|Input|问题|题目)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE)
+_QUESTION = re.compile(
+    r"^[#* ]*(?:Question|Problem|Q|User|Human|Input|问题|题目)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE
+)
 _ANSWER = re.compile(r"^[#* ]*(?:Answer|Solution|A|Assistant|Output|答案|解答)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE)
 _SOLUTION = re.compile(r"(?<!\S)[#*]*(?:Answer|Solution|答案|解答|解析)\**[:：]")
 _ASKING = re.compile(r"[?？]|\b(?:Find|Compute|Calculate|Determine|Evaluate|Solve|Simplify|Express)\b|求")
@@ -81,7 +83,7 @@ class SharedMargins:
         texts = list(dict.fromkeys(sample))
         if len(texts) < _FEWEST_SHARING:
             return cls()
-        opening, closing = commonprefix(texts), commonprefix([text[::-1] for text in texts])[::-1]
+        opening, closing = commonprefix(texts), commonprefix([text[::-1] for text in texts])[::-1]  # noqa: RUF071
         before = opening[: max((end.end() for end in _SENTENCE_END.finditer(opening)), default=0)]
         first_end = _SENTENCE_END.search(closing)
         margins = cls(before, closing[first_end.end() :] if first_end else "")
