@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from stream_curate.errors import CurateError
 from stream_curate.model.arrays import integers, strings_of
+from stream_curate.model.folder import BENCHMARKS
 from stream_curate.model.layouts import layout_for
 from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, SOLUTION, kept_column
 from stream_curate.model.manifest import Benchmark, ColumnType
@@ -20,7 +21,6 @@ from stream_curate.recipe import Recipe
 from stream_curate.rules.labels.repairs import repaired_answers
 from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.runtime.disk import ScratchFile, Sealed, Sink, check_scratch_file, fresh_path
-from stream_curate.write.folder import BENCHMARKS
 from stream_curate.write.kept_fields import ARROW_TYPES
 from stream_curate.write.parquet import ParquetSink
 from stream_curate.write.reward import OtherAnswers, scorer_of

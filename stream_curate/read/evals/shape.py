@@ -61,7 +61,8 @@ class Shape:
         return ",".join(self._used or [layout.statement.spec for layout in self._layouts[:1]])
 
     def is_blank(self, record: Record) -> bool:
-        return any(type(value_at(record, layout.statement.question)) is str for layout in self._layouts)
+        values = [value_at(record, layout.statement.question) for layout in self._layouts]
+        return {value.strip() if type(value) is str else bool(value) for value in values if value is not None} == {""}
 
     def read(self, record: Record) -> Found | None:
         record = without_example_turns(record)
@@ -102,9 +103,7 @@ class Shape:
 
     def _text(self, value: Any) -> str:
         """Without the run's own template. Any other wrapper is still on, as it shows where worked examples end."""
-        text = user_message(value) or joined_text(value)
-        text = text.encode(errors="replace").decode().strip() if type(text) is str else ""
-        before, after = self._template
+        text, (before, after) = _as_written(value), self._template
         is_wrapped = text.startswith(before) and text.endswith(after)
         return (text.removeprefix(before).removesuffix(after).strip() if is_wrapped else "") or text
 
@@ -127,8 +126,8 @@ class Shape:
 
 def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Found | None:
     where = layout.statement
-    written = text_of(value_at(record, where.question))
-    question = last_problem(written)
+    written = value_at(record, where.question)
+    question = last_problem(text_of(written))
     stories = [strip_wrapper(text_of(value_at(record, field))) for field in where.story]
     story = "\n".join(text for text in stories if text and text not in question)
     options, given = options_in(record, where)
@@ -141,7 +140,7 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
     labels = layout.labels.of(record, options)
     asked, is_confirmed = without_solution(stem, labels)
     forms = [stem, asked] if not options or _stands_alone(stem) else []
-    if question != (whole := strip_wrapper(written)):
+    if question != (whole := strip_wrapper(_as_written(written))):
         forms.append(whole)  # A row that equals the field goes, whatever we make of the field.
     if story and (_stands_alone(question) or (_DIGIT.search(question) and not _DIGIT.search(story))):
         forms.append(question)
@@ -151,6 +150,11 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
         forms.append(story)
     forms += filter(_stands_alone, versions)
     return Found(with_options(asked if is_confirmed else stem, options), forms, labels)
+
+
+def _as_written(value: Any) -> str:
+    text = user_message(value) or joined_text(value)
+    return text.encode(errors="replace").decode().strip() if type(text) is str else ""
 
 
 def _stands_alone(text: str) -> bool:
