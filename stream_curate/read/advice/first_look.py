@@ -59,6 +59,6 @@ class FirstLook:
         """The usual names are checked in every record as it is read. Any other name can only be told from a sample."""
         fields = self._fields
         if fields.refuse_own_ids:
-            taken = {".".join(path) for path in (*fields.problem.paths, *fields.answer.paths, *fields.solution.paths)}
+            taken = {".".join(path) for path in fields.text_paths}
             if name := seeming_id(fields_of(self._sample()), taken):
                 raise own_ids_error(name)

@@ -61,7 +61,7 @@ def suggest(records: list[Record], fields: Fields, keep: bool = False) -> Sugges
             break
     read = fields.by(reading)
     unknown = [role for role in ("problem", "answer") if not _present(getattr(reading, f"{role}_field"), records)]
-    used = {".".join(path) for path in (*read.id, *read.problem.paths, *read.answer.paths, *read.solution.paths)}
+    used = {".".join(path) for path in (*read.id, *read.text_paths)}
     used -= {reading.id_field} if reading.number_records else set()
     return Suggestion(reading, _trial(records, fields, reading), unknown, _unused(fields_of(records), used))
 

@@ -78,15 +78,21 @@ class Fields:
     @cached_property
     def paths(self) -> tuple[FieldPath, ...]:
         """All that a reader must fetch."""
-        texts = (*self.problem.paths, *self.answer.paths, *self.solution.paths)
-        return tuple(dict.fromkeys((*self.id, *texts, *self.own_id_paths, *self.side_paths)))
+        return tuple(dict.fromkeys((*self._main_paths, *self.side_paths)))
+
+    @cached_property
+    def text_paths(self) -> tuple[FieldPath, ...]:
+        return (*self.problem.paths, *self.answer.paths, *self.solution.paths)
+
+    @property
+    def _main_paths(self) -> tuple[FieldPath, ...]:
+        return (*self.id, *self.text_paths, *self.own_id_paths)
 
     @cached_property
     def side_paths(self) -> tuple[FieldPath, ...]:
-        """Those of the kept fields and the tests."""
-        return tuple(
-            path for paths in (*(k.paths for k in self.kept), *(w.paths for w in self.where)) for path in paths
-        )
+        """Those that only kept fields and tests read. There a float need not keep every digit as it was written."""
+        groups = *(kept.paths for kept in self.kept), *(test.paths for test in self.where)
+        return tuple(path for paths in groups for path in paths if path not in self._main_paths)
 
 
 def kept_names(recipe: Recipe) -> tuple[str, ...]:
