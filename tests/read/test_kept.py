@@ -113,3 +113,9 @@ def test_nothing_depends_on_where_batches_are_cut(seed):
         return whole, found
 
     assert read(1) == read(7) == read(300)
+
+
+def test_an_integer_far_into_a_column_of_floats_stays_one():
+    rows = with_values([0.5] * 2000 + [3, 3.0, 0.1 + 0.2])
+    rejects = curated(rows, keep_field="meta.x", where="meta.x=0.5").rejects
+    assert [repr(reject["extra_info"]["x"]) for reject in rejects] == ["3", "3.0", "0.30000000000000004"]
