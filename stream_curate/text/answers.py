@@ -16,7 +16,7 @@ from xxhash import xxh3_64_intdigest
 from stream_curate.model.arrays import bytes_in, kernel
 from stream_curate.text.escapes import restore_escapes
 
-_LONGEST_READ = 400  # A longer label is prose, and is compared word for word.
+_LONGEST_READ = 400  # A longer label is prose, and is compared as it is written.
 _LONGEST_CACHED = 48
 _MOST_CACHED = 20_000  # About 3 MiB, and more than the distinct labels of most public sets.
 
@@ -50,7 +50,7 @@ _NUMBER = re.compile(
 def answer_value(text: str) -> str:
     r"""Return a text that is the same for `0.5`, `1/2` and `\dfrac12`, and differs for `(1,2)` and `12`."""
     if len(text) > _LONGEST_READ:
-        return " ".join(text.split())
+        return text.strip()
     spelled = _spelled(text)
     return _number(spelled) or spelled or text.strip()
 

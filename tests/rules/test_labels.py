@@ -3,6 +3,7 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -176,9 +177,9 @@ def test_the_verdict_depends_on_the_scorer(label, scorers):
 def random_labels():
     parts = ["0", "1", "25", "000", ",", ".", "$", r"\$", "%", r"\%", "{", "}", r"\boxed{", r"\(", r"\)", "-", "x", "="]
     parts += [r",\!", "{,}", r"\,", "\n", "\f", "rac{", r"^\circ", " ", "\\", "\u2212", "。", "['", "']", r"\\pi"]
-    parts += ["#### ", "nan", "?", r"\text{", "it is so and "]
+    parts += ["#### ", "nan", "?", r"\text{", "it is so and ", r"\fbox{", "1.0", "ext{"]
     draw = random.Random(0)
-    answers = strings(["".join(draw.choices(parts, k=draw.randint(0, 5))).strip() for _ in range(8000)])
+    answers = strings(["".join(draw.choices(parts, k=draw.randint(0, 5))).strip() for _ in range(20_000)])
     return answers, strings(["How many?"] * len(answers))
 
 
@@ -204,7 +205,7 @@ def test_a_benchmark_gets_a_label_that_can_score():
 def test_the_sieve_loses_no_label(scorer, monkeypatch):
     answers, problems = random_labels()
     sifted = doubtful_labels(answers, scorer, problems)
-    monkeypatch.setattr(labels, "_suspect_labels", lambda distinct, _: enumerate(distinct.to_pylist()))
+    monkeypatch.setattr(labels, "suspect_positions", lambda distinct, _: np.arange(len(distinct)))
     assert sifted == doubtful_labels(answers, scorer, problems)
 
 

@@ -3,35 +3,21 @@
 Both checks run on every kept row, so whole columns are sifted first and Python sees only the suspects.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.model.arrays import as_numpy, kernel, matching
-from stream_curate.rules.labels.markup import PLACEHOLDERS, SENTENCE, marked_result, markup_fault, without_markup
+from stream_curate.model.arrays import as_numpy, kernel, take
+from stream_curate.rules.labels.markup import marked_result, markup_fault, without_markup
 from stream_curate.rules.labels.numbers import OddNumber, odd_number, respell_number
 from stream_curate.rules.labels.scorers import Scorer
+from stream_curate.rules.labels.sieve import LONG_LABEL, suspect_positions
 from stream_curate.text.escapes import DECAY_DETAILS, decayed_command, rows_with_suspect_controls
 
 UNREWARDABLE_LABEL = "unrewardable_label"
 DECAYED_ESCAPE = "decayed_escape"
-
-_LONG_LABEL = 200
-
-# These two are in RE2's syntax, and must match every short label with balanced braces in which `_read` finds anything.
-_SUSPECT = "|".join(
-    [
-        r"[\x00-\x1f#]|(^|[^\\])[$%]|\\[\[\]()]|\\boxed|\\fbox|\.$|^(rac|ext)?\{",
-        r"""[\x{2212}\x{ff0d}-\x{ff19}\x{3002}]|^\[['"]|\\\\[dtfsp]""",
-        r"^-?(\\\$)?(0\d|\d+\.\d*0($|[\\^ ])|\d{1,3}(,|,\\! ?|\{,\}|\\,)\d\d\d)",
-        rf"^\$?(\\text\{{ ?)?({PLACEHOLDERS})\.?\}}?$",
-        SENTENCE,
-    ]
-)
-_GSM8K_SUSPECT = r"\D|^0\d|^$"
 
 
 @dataclass(frozen=True)
@@ -54,8 +40,9 @@ def doubtful_labels(answers: pa.StringArray, scorer: Scorer | None, problems: pa
         return []
     encoded = kernel("dictionary_encode", answers)
     readings = {}
-    for code, label in _suspect_labels(encoded.dictionary, scorer):
-        reading = _read_short(label, scorer) if len(label) <= _LONG_LABEL else _read(label, scorer)
+    suspects = suspect_positions(encoded.dictionary, scorer)
+    for code, label in zip(suspects.tolist(), take(encoded.dictionary, suspects).to_pylist(), strict=True):
+        reading = _read_short(label, scorer) if len(label) <= LONG_LABEL else _read(label, scorer)
         if reading.fault or reading.number:
             readings[code] = reading
     if not readings:
@@ -100,21 +87,6 @@ class _Reading:
     is_quantity: bool = False  # Whatever the problem says, the label is one number.
 
 
-def _suspect_labels(labels: pa.StringArray, scorer: Scorer | None) -> Iterator[tuple[int, str]]:
-    suspect = matching(labels, _GSM8K_SUSPECT if scorer is Scorer.GSM8K else _SUSPECT)
-    texts = as_numpy(labels)
-    text, offsets = texts.data, texts.offsets
-    depth = np.zeros(len(text) + 1, np.int8)  # It may wrap round, but only in labels that are suspect for their length.
-    np.subtract(text == ord("{"), text == ord("}"), out=depth[:-1], dtype=np.int8)
-    unbalanced = np.add.reduceat(depth, offsets[:-1], dtype=np.int8) != 0
-    positions = np.flatnonzero(suspect | unbalanced | (texts.sizes > _LONG_LABEL))
-    view = text.data
-    for position, start, end in zip(
-        positions.tolist(), offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True
-    ):
-        yield position, str(view[start:end], "utf-8")
-
-
 def _read(label: str, scorer: Scorer | None) -> _Reading:
     fault = markup_fault(label, scorer)
     bare = without_markup(label).strip()
@@ -122,7 +94,7 @@ def _read(label: str, scorer: Scorer | None) -> _Reading:
         return _Reading(label, fault, label, None)
     # A label that is rewritten anyway takes its plainest form, which its copies are most likely to have too.
     judged_by = Scorer.BOXED if fault else scorer
-    number = odd_number(bare, judged_by) if judged_by else None
+    number = odd_number(bare, judged_by) if judged_by and len(bare) <= LONG_LABEL else None
     is_quantity = scorer is Scorer.GSM8K or marked_result(label) is not None
     return _Reading(label, fault, bare if fault else label, number, is_quantity)
 

@@ -22,15 +22,17 @@ LOOKALIKE = "the label holds a Unicode minus sign, digit or full stop in place o
 PRINTED_LIST = "the label is a list printed as text"
 DOUBLED_BACKSLASH = "the label holds a command with a doubled backslash"
 PLACEHOLDER = "the label is a placeholder, not an answer"
-PROSE = "the label is a sentence, which no response repeats word for word"
+PROSE = "the label is a long text, which no response repeats word for word"
 
-# These two are also in RE2's syntax. "None" and "undefined" are left out, because they answer some problems.
-PLACEHOLDERS = (
+SENTENCE_WORDS = 8  # In a row, they make a label prose.
+
+# "None" and "undefined" are left out, because they answer some problems.
+_PLACEHOLDERS = (
     r"(?i:proof|proved|proven|q\.?e\.?d|not ?found|n/a|#n/a|nan|<na>|null|todo|tbd|no answer|see (?:the )?solution)"
     r"|\?+|-+|略|证明略?|(?:证明|答案|详)?见(?:解析|解答|详解)"
 )
-SENTENCE = r"(?:[a-zA-Z]{2,20}[,.]? (?:a )?){7}[a-z]{2}"
 
+_LONGEST_ANSWER = 4000  # Characters.
 _ANSWER_LINE_ROOM = 300 - len("Answer: ")  # The scorer reads only the end of a response.
 
 _WRAPPER = re.compile(
@@ -45,8 +47,8 @@ _PRICE = re.compile(r"-?\$\d[\d,]*(\.\d+)?")
 _PERCENTAGE = re.compile(r"-?\d+(\.\d+)? ?%")
 # After a word it may end an abbreviation, and after `\right` it is a delimiter.
 _FULL_STOP = re.compile(r"([\d})\]$] ?|\\circ|\\pi|[ =+-][a-z])\.\Z")
-_PLACEHOLDER = re.compile(rf"\$?(?:\\text\{{ ?)?(?:{PLACEHOLDERS})\.?\}}?\$?")
-_SENTENCE = re.compile(SENTENCE)
+_PLACEHOLDER = re.compile(rf"\$?(?:\\text\{{ ?)?(?:{_PLACEHOLDERS})\.?\}}?\$?")
+_SENTENCE = re.compile(rf"\b(?:[a-zA-Z]{{2,20}}[,.]? (?:a )?){{{SENTENCE_WORDS - 1}}}[a-z]{{2}}")
 _FINAL_MARK = re.compile(r"(?:\A|\s)#### ?([^\s#][^\n#]{0,200})\Z")
 _CONCLUSION = re.compile(r"[a-zA-Z]{2} [a-zA-Z]{2}[^\n]{0,40}\s{0,3}\Z")  # Words lead up to a box in a solution.
 _LIST_OF_FORMULAS = re.compile(r"\$[^$]+\$(?:, ?\$[^$]+\$)+")
@@ -65,7 +67,7 @@ def markup_fault(label: str, scorer: Scorer | None) -> str | None:
         return WORKED_SOLUTION
     if scorer is None:
         return None
-    if _SENTENCE.search(label):
+    if len(label) > _LONGEST_ANSWER or _SENTENCE.search(label):
         return PROSE
     if label[:4] in _HEADLESS_COMMANDS or decayed_command(label):
         return DECAYED
@@ -137,8 +139,10 @@ def marked_result(label: str) -> str | None:
 
 def without_markup(label: str) -> str:
     """Take off what surrounds the whole answer, and mend characters that have only one reading."""
-    label = restore_escapes(_HEADLESS_COMMANDS.get(label[:4], "") + label)
     label = marked_result(label) or _boxed_result(label) or label
+    if len(label) > _LONGEST_ANSWER:
+        return label
+    label = restore_escapes(_HEADLESS_COMMANDS.get(label[:4], "") + label)
     if _LOOKALIKE.search(label):
         label = label.translate(_ASCII)
     if _DOUBLED_BACKSLASH.search(label) and "\\" not in label.replace("\\\\", ""):
@@ -168,7 +172,8 @@ def _boxed_result(label: str) -> str | None:
     if len(boxes) != 1:
         return None
     start = label.index("\\boxed")
-    return boxes[0] if _SENTENCE.search(label) or _CONCLUSION.search(label, max(0, start - 50), start) else None
+    is_solution = _CONCLUSION.search(label, max(0, start - 50), start) or _SENTENCE.search(label, 0, _LONGEST_ANSWER)
+    return boxes[0] if is_solution else None
 
 
 def _closes_first(text: str) -> bool:

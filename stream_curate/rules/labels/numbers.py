@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from stream_curate.rules.labels.scorers import Scorer
-from stream_curate.text.questions import questions
+from stream_curate.text.questions import last_question
 
 LEADING_ZERO = "the number has a leading zero"
 DIGIT_STRING = "the number has a leading zero, or is a digit string"
@@ -141,12 +141,12 @@ def _cues_apply(problem: str) -> bool:
 def _read_trailing_zeros(number: OddNumber, problem: str) -> Reading:
     if number.decimals == ".000" and len(number.whole) <= 3:
         return Reading.UNKNOWN  # `27.000` is a thousand times more in much of Europe.
-    may_be_time = len(number.decimals) == 3 and any(map(_TIME_OR_DATE.search, questions(problem)))
+    may_be_time = len(number.decimals) == 3 and _TIME_OR_DATE.search(last_question(problem))
     return Reading.AS_WRITTEN if may_be_time else Reading.QUANTITY
 
 
 def _read_leading_zeros(number: OddNumber, problem: str) -> Reading:
-    question = questions(problem)[-1]
+    question = last_question(problem)
     if not _ONE_QUANTITY.search(question) and (_DIGIT_STRING.search(question) or _ZERO_PADDED.search(problem)):
         return Reading.AS_WRITTEN
     # Anything wider than a contest's answer is more likely a code or a repeating decimal.
@@ -161,13 +161,12 @@ def _read_commas(number: OddNumber, problem: str) -> Reading:
     if not _cues_apply(problem):
         # One comma may be a decimal comma, and several may part a list.
         return Reading.QUANTITY if ",0" in number.whole and number.whole.count(",") > 1 else Reading.UNKNOWN
-    asked = questions(problem)
-    question = asked[-1]
+    question = last_question(problem)
     if ",0" in number.whole:
         # No list of quantities has `000` or `017` in it, but one of digit strings may.
         several = bool(_DIGIT_STRING.search(question)) and _asks_for_several(question)
     else:
-        question_marks = sum(sentence.endswith(("?", "？")) for sentence in asked)
+        question_marks = problem.count("?") + problem.count("？")
         several = question_marks > 1 or bool(_SECOND_QUESTION.search(question)) or _asks_for_several(question)
     return Reading.AS_WRITTEN if several else Reading.QUANTITY
 

@@ -1,0 +1,1 @@
+"""Rows that a rule-based reward cannot teach from."""
