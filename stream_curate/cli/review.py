@@ -8,19 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from stream_curate.cli.findings import FAULTS_FOUND, show_findings
-from stream_curate.cli.terminal import show
+from stream_curate.cli.terminal import show, warn
 from stream_curate.errors import CurateError
 from stream_curate.units import as_typed, clipped, counted, printable
+
+_LONGEST_TEXT = 20_000  # Characters.
 
 
 def verify(arguments: Namespace) -> int:
     from stream_curate.review.verify import CHECKS, verify
 
-    findings = verify(Path(arguments.folder), arguments.scratch)
+    verified = verify(Path(arguments.folder), arguments.scratch)
+    findings = verified.findings
     if arguments.json:
-        show(json.dumps({"ok": not findings, "findings": list(map(asdict, findings))}))
+        notes = {"notes": verified.notes} if verified.notes else {}
+        show(json.dumps({"ok": not findings, "findings": list(map(asdict, findings)), **notes}))
     else:
         show_findings(findings)
+        for note in verified.notes:
+            show(printable(f"note: {note}"))
         verdict = counted(len(findings), "fault") if findings else f"ok ({', '.join(CHECKS)})"
         show(printable(f"{arguments.folder}: {verdict}"))
     return FAULTS_FOUND if findings else 0
@@ -28,10 +34,14 @@ def verify(arguments: Namespace) -> int:
 
 def explain(arguments: Namespace) -> int:
     from stream_curate.review.explain import damage_explained, explain
+    from stream_curate.review.result import Result
 
     wanted, count = as_typed(arguments.id), 0
     with damage_explained(Path(arguments.folder)):
-        for count, record in enumerate(explain(Path(arguments.folder), wanted), 1):
+        result = Result(Path(arguments.folder))
+        if not result.rejects:
+            warn(f"{arguments.folder} is a published copy, without the rejects, so only kept rows can be found.")
+        for count, record in enumerate(explain(result, wanted), 1):
             if arguments.json:  # Streamed, since one id can be on every record.
                 show((f'{{"id": {json.dumps(wanted)}, "records": [\n' if count == 1 else ",") + json.dumps(record))
             else:
@@ -47,11 +57,15 @@ def _story(record: dict[str, Any]) -> Iterator[str]:
     yield _fate(record)
     if record["status"] == "rejected":
         yield f"  because   {record['detail']}"
-    for name in ("prompt", "problem", "answer", "raw"):
+    for name in ("kind", "prompt" if "prompt" in record else "problem", "answer", "raw"):
         if name in record:
-            yield f"  {name:<9} {clipped(record[name], 20_000)}"
+            yield f"  {name:<9} {clipped(record[name], _LONGEST_TEXT)}"
+    if "extra_info" in record:
+        yield f"  fields    {clipped(json.dumps(record['extra_info'], ensure_ascii=False), _LONGEST_TEXT)}"
     if copy := record.get("kept_copy"):
         yield f"  same as   {_fate(copy)}"
+        if copy["problem"] != record["problem"]:
+            yield f"            {clipped(copy['problem'], _LONGEST_TEXT)}"
     for rival in record.get("answers", ()):
         if rival["answer"] != record["answer"]:
             place = (
@@ -63,7 +77,7 @@ def _story(record: dict[str, Any]) -> Iterator[str]:
         yield f"  same as   id {match['blocklisted_id']}, which is blocklisted"
     elif match:
         yield f"  matches   {match['file']} row {match['row']}, score {match['score']}"
-        yield f"            {clipped(match['text'], 20_000)}"
+        yield f"            {clipped(match['text'], _LONGEST_TEXT)}"
 
 
 def _fate(record: dict[str, Any]) -> str:

@@ -8,14 +8,17 @@ from pathlib import Path
 import msgspec
 
 from stream_curate.errors import CurateError
+from stream_curate.model.layouts import ROWS
 from stream_curate.model.manifest import Manifest
+from stream_curate.model.presets import PLACEHOLDER
 
 FORMAT_VERSION = 2  # The newest that this release reads.
 
 DATA = "data"
 VALIDATION = "validation"
 BENCHMARKS = "benchmarks"
-FOLDERS = (DATA, VALIDATION, BENCHMARKS)
+SPLITS = (DATA, VALIDATION)
+FOLDERS = (*SPLITS, BENCHMARKS)
 REWARD = "reward.py"
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -94,7 +97,8 @@ def load_manifest(folder: Path) -> Manifest:
             )
         manifest = msgspec.convert(content, Manifest)
         manifest.files = {on_disk(name): file for name, file in manifest.files.items()}
-        return manifest
+        if manifest.options.trainer in ROWS and PLACEHOLDER in manifest.options.prompt_template:
+            return manifest
     except (ValueError, TypeError, KeyError, msgspec.ValidationError, RecursionError):
         pass
     raise BadManifestError(

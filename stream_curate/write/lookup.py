@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from stream_curate.model.folder import DATA, VALIDATION, data_files
+from stream_curate.model.folder import SPLITS, data_files
 from stream_curate.model.ids import id_key
 from stream_curate.model.layouts import layout_of
 from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, Cell, kept_column
@@ -27,7 +27,7 @@ class KeptRows:
     def __init__(self, manifest: Manifest, paths: Mapping[str, Path]) -> None:
         """`paths` says where each JSONL file is, since the report reads them before they have their names."""
         self._layout, self._paths, self._fields = layout_of(manifest), paths, list(manifest.columns)
-        self._splits = [data_files(manifest, ".jsonl", split) for split in (DATA, VALIDATION)]
+        self._splits = [data_files(manifest, ".jsonl", split) for split in SPLITS]
         self._first_key = cache(self._read_first_key)
 
     def with_key(self, key: bytes) -> Iterator[Record]:

@@ -1,9 +1,14 @@
 import json
 import random
+import warnings
 from collections import Counter
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 from stream_curate.review.explain import explain
+from stream_curate.review.result import Result
 from tests import reference
 from tests.corpora import random_records
 from tests.support import SAMPLE, curated, record, run
@@ -39,9 +44,48 @@ def test_every_record_is_found_by_its_id():
     curated(rows, shard_size=3000)
     ids = dict(reference.read_id(row["id"]) for row in rows)
     for key, count in Counter(reference.read_id(row["id"])[0] for row in rows).items():
-        found = [story for story in explain(Path("out"), ids[key]) if reference.read_id(story["id"])[0] == key]
+        found = [story for story in explain(Result(Path("out")), ids[key]) if reference.read_id(story["id"])[0] == key]
         assert len(found) == count
         assert all(story["kept_copy"]["answer"] == story["answer"] for story in found if "kept_id" in story)
+
+
+def stories(id):
+    return json.loads(run("explain", "out", id, "--json").stdout)["records"]
+
+
+@pytest.mark.parametrize("trainer", ["verl", "trl", "openrlhf", "slime"])
+def test_a_kept_row_is_found_in_either_split_of_any_layout(trainer):
+    options = {"system_prompt": "Be brief.", "prompt_template": "<{problem}|{problem}>", "data_source": "math"}
+    with warnings.catch_warnings(action="ignore"):
+        curated([record(n, level=n) for n in range(6)], trainer=trainer, validation=2, keep_field="level", **options)
+    found = [story for n in range(6) for story in explain(Result(Path("out")), str(n))]
+    assert [(story["problem"], story["answer"], story["extra_info"]) for story in found] == [
+        (f"What is problem {n}?", "1", {"level": n}) for n in range(6)
+    ]
+    places = sorted((story["file"].partition("/")[0], story["index"]) for story in found)
+    assert places == [*(("data", n) for n in range(4)), ("validation", 0), ("validation", 1)]
+
+
+def test_a_duplicate_names_its_own_original_among_rows_with_one_id():
+    own = " Let's think step by step and output the final answer within \\boxed{}."
+    problems = [f"What is {n} squared?{own if n % 2 else ''}" for n in range(80)]
+    curated([record(id, problem, str(n * n)) for id in (1, 2) for n, problem in enumerate(problems)])
+    assert [story["kept_copy"]["problem"] for story in stories("2")] == [f"What is {n} squared?" for n in range(80)]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_work_is_linear_where_an_id_repeats_and_conflicts():
+    def lines_decoded(count):
+        conflicts = [record(id, f"Conflict {n}", str(id)) for id in (1, 2) for n in range(count)]
+        curated(conflicts + [record(id, f"Copy {n}") for id in (0, 1) for n in range(count)])
+        with mock.patch("json.loads", wraps=json.loads) as loads, mock.patch("io.open", wraps=open) as opened:
+            found = list(explain(Result(Path("out")), "1"))
+        assert [[rival["id"] for rival in story["answers"]] for story in found[:count]] == [["1", "2"]] * count
+        assert [story["kept_copy"]["problem"] for story in found[count:]] == [f"Copy {n}" for n in range(count)]
+        return loads.call_count, opened.call_count
+
+    (few, opened), (many, opened_later) = lines_decoded(150), lines_decoded(600)
+    assert many <= 4 * few and 0 < opened == opened_later
 
 
 def test_a_damaged_result_is_called_so():

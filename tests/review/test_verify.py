@@ -57,7 +57,7 @@ DAMAGE = [
     ("files", lambda: edit_manifest(lambda manifest: manifest["files"].pop("README.md"))),
     ("counts", lambda: edit_manifest(lambda manifest: manifest["inputs"][0]["rejected"].update(duplicate=9))),
     ("schema", lambda: edit_rows(lambda rows: rows[1]["reward_model"].update(ground_truth=""))),
-    ("checksums", lambda: write("out/README.md", "changed")),
+    ("checksums", lambda: write("out/report.html", "changed")),
     ("schema", lambda: rewrite(PARQUET, b"PAR1")),
     ("schema", lambda: edit_rows(len, schema=lambda s: s.set(0, pa.field("data_source", pa.large_string())))),
     ("schema", lambda: edit_rows(lambda rows: rows[1]["reward_model"].update(ground_truth=None))),
