@@ -5,8 +5,7 @@ may have two values, but two unlike answers never have one.
 """
 
 import re
-import unicodedata
-from fractions import Fraction
+from math import gcd
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,8 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from stream_curate.model.arrays import bytes_in, kernel
-from stream_curate.text.escapes import restore_escapes
+from stream_curate.text.characters import plain_latex
+from stream_curate.text.spelling import FONTS, LAYOUT, SYNONYMS
 
 _LONGEST_READ = 400  # A longer label is prose, and is compared as it is written.
 _LONGEST_CACHED = 48
@@ -26,23 +26,21 @@ _SPACE = re.compile(r"(?:\s|~|(?<!\\)\\(?:[ ,:;!]|q?quad\b))+")
 _TYPESET_COMMA = re.compile(r"(?<=[0-9])(?:,\\! ?|\{,\}|\\,)(?=[0-9]{3}(?![0-9]))")
 _GROUPED = re.compile(r"[^0-9,]*[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?[^0-9,]*")
 _BRACKET = re.compile(r"(?<!\\)[(\[]|\\[{]|\\langle|\\lbrace")
-_SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
-_SUBSCRIPT = re.compile("[₀-₉]+")
-_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
+_CIRCLED = re.compile("[①-⑳]")  # `①③` picks two statements, and is not 13.
 
-_UNSEEN = frozenset(r"$ \( \) \[ \] \left \right \big \Big \bigl \bigr \displaystyle \textstyle".split())  # noqa: SIM905
-_FONTS = frozenset(r"\text \textbf \textrm \textit \mathrm \mathbf \mathit \mbox \operatorname".split())  # noqa: SIM905
-_ALIKE = {
-    "\\dfrac": "\\frac", "\\tfrac": "\\frac", "\\dbinom": "\\binom", "\\tbinom": "\\binom", "\\leq": "\\le",
-    "\\geq": "\\ge", "\\leqslant": "\\le", "\\geqslant": "\\ge", "\\neq": "\\ne", "\\%": "%", "\\lt": "<", "\\gt": ">",
-    "−": "-", "⁄": "/", "π": "\\pi", "∞": "\\infty", "≤": "\\le", "≥": "\\ge", "×": "\\times", "。": ".",
-}  # fmt: skip
+_UNSEEN = frozenset(["$", r"\(", r"\)", r"\[", r"\]", *(f"\\{name}" for name in LAYOUT)])
+_FONTS = frozenset(f"\\{name}" for name in FONTS)
+_ALIKE = {f"\\{name}": spelling for name, spelling in SYNONYMS.items()} | {
+    r"\%": "%",
+    r"\lbrace": r"\{",
+    r"\rbrace": r"\}",
+}
 
 _DECIMAL = r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+"
 _ARGUMENT = rf"[0-9]|\{{-?(?:{_DECIMAL})\}}"
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?)(?:\\\$)?(?:(?P<whole>[0-9]+)(?: |(?=\\)))?"
-    rf"(?:\\frac ?(?P<over>{_ARGUMENT}) ?(?P<under>{_ARGUMENT})|(?P<top>{_DECIMAL})(?:/(?P<bottom>{_DECIMAL}))?)"
+    rf"(?:\\[dt]?frac ?(?P<over>{_ARGUMENT}) ?(?P<under>{_ARGUMENT})|(?P<top>{_DECIMAL})(?:/(?P<bottom>{_DECIMAL}))?)"
     r"(?:\^\\circ ?|(?P<percent>%))?"
 )
 
@@ -51,6 +49,8 @@ def answer_value(text: str) -> str:
     r"""Return a text that is the same for `0.5`, `1/2` and `\dfrac12`, and differs for `(1,2)` and `12`."""
     if len(text) > _LONGEST_READ:
         return text.strip()
+    if number := _number(text):
+        return number
     spelled = _spelled(text)
     return _number(spelled) or spelled or text.strip()
 
@@ -82,11 +82,7 @@ _HASHES = _Hashes()
 
 
 def _spelled(text: str) -> str:
-    text = restore_escapes(text)
-    if not text.isascii():
-        # NFKC alone would turn 2² into 22 and 1½ into 11/2.
-        text = _SUBSCRIPT.sub(r"_{\g<0>}", _SUPERSCRIPT.sub(r"^{\g<0>}", text))
-        text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(r" \g<0>", text).replace("°", "^\\circ "))
+    text = plain_latex(text if text.isascii() else _CIRCLED.sub(r"(\g<0>)", text))
     text = _TYPESET_COMMA.sub(",", text)
     # Alone, `1,250` is one number. In brackets it is a pair.
     if "," in text and _GROUPED.fullmatch(text) and not _BRACKET.search(text):
@@ -142,10 +138,21 @@ def _number(spelled: str) -> str | None:
     parts = _NUMBER.fullmatch(spelled)
     if parts is None:
         return None
-    top = Fraction((parts["over"] or parts["top"]).strip("{}"))
-    bottom = Fraction((parts["under"] or parts["bottom"] or "1").strip("{}"))
+    sign, whole, over, under, top, bottom, percent = parts.groups("")
+    (top_digits, top_scale), (bottom_digits, bottom_scale) = _decimal(over or top), _decimal(under or bottom or "1")
+    numerator, denominator = top_digits * bottom_scale, bottom_digits * top_scale
     # Only a proper fraction makes a mixed number. Anything else after an integer may be a product or a list.
-    if not bottom or (parts["whole"] and not (0 < top < bottom and (parts["under"] or parts["bottom"]))):
+    if not denominator or (whole and not (0 < numerator < denominator and (under or bottom))):
         return None
-    value = top / bottom + int(parts["whole"] or 0)
-    return f"{-value if parts['sign'] == '-' else value}{parts['percent'] or ''}"
+    numerator += int(whole or 0) * denominator
+    if (sign == "-") != (denominator < 0):
+        numerator = -numerator
+    divisor = gcd(numerator, denominator)
+    numerator, denominator = numerator // divisor, abs(denominator) // divisor
+    return f"{numerator}{percent}" if denominator == 1 else f"{numerator}/{denominator}{percent}"
+
+
+def _decimal(text: str) -> tuple[int, int]:
+    """Return 125 and 100 for `1.25`. `Fraction` would take several times as long as all else that is done here."""
+    whole, _, decimals = text.strip("{}").partition(".")
+    return int(whole + decimals), 10 ** len(decimals)

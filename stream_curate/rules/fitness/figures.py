@@ -20,7 +20,8 @@ _IN_CHINESE = re.compile(r"如[下右左上]?图|[下右左上见]图|图中|图
 _IMAGE = re.compile(r"!\[[^\]\n]{0,100}\]\([^)\n]{0,300}|\[img[^\n]{0,300}|<img[^>]{0,300}|\\includegraphics\S{0,300}")
 _SHADED = re.compile(r"the shaded\b|阴影部分")
 _SHADING_IS_TOLD = re.compile(
-    r" (?:(?:is|are|then|be) shaded|shades?\b|shaded \w{1,9},? (?:which )?(?:is )?(?:the |bounded|formed|inside|between))"
+    r" (?:(?:is|are|then|be) shaded|shades?\b"
+    r"|shaded \w{1,9},? (?:which )?(?:is )?(?:the |bounded|formed|inside|between))"
 )
 _POINTS_TO_TABLE = re.compile(
     r" (?:(?:following|given|accompanying|according to the) table|table (?:below|above|shows))|[下如]表"

@@ -35,7 +35,8 @@ _JOINS_ANSWERS = re.compile(
     r"(?:sum|product) of (?:\w{1,6} ){0,3}(?:answers|results)|please (?:provide|give|find) the (?:value|sum)"
 )
 _COMBINES = re.compile(
-    r"\b(?:sum|product|difference|ratio|average|mean|total|between|distance)\b|[a-z] ?\+ ?[a-z]\W{0,5}$|之[和差积]"
+    r"\b(?<!and the )(?:sum|product|difference|ratio|average|mean|total|between|distance)\b"
+    r"|[a-z] ?\+ ?[a-z]\W{0,5}$|之[和差积]"
 )
 _SEVERAL_VALUES = re.compile(r"[,;]|and|or|\\pm|和|或")
 _QUESTION_WORD = re.compile(r"\b(?:what|how|which|who|when|where)\b|多少|几|什么|哪")
@@ -48,7 +49,8 @@ _AND_ASKS = re.compile(rf" and (?:also )?(?:{SEEK}|what|how)\b|并求")
 _TWO_THINGS = re.compile(
     r"(?:max|min)imum (?:values? )?and (?:the )?(?:max|min)imum|最[大小]值[和与及]最[大小]值"
     r"|^\w+ (?:are )?the values of [^?]{1,40} and "
-    r"| and (?:its|the corresponding|the (?:value|area|length|equation|m[a-z]{3}mum))\b"
+    r"| and (?:its\b|the corresponding|the (?:value|area|length|equation|m[a-z]{3}mum|sum of all|coordinates"
+    r"|probability|perimeter|volume|range of)\b)"
 )
 
 
@@ -139,7 +141,8 @@ PAIRED = Check(
     _asks_for_two_things,
     (
         "and also |and find|and determine|and calculate|and compute|and what|and how|and its|and the value|and the area"
-        "|and the length|and the equat|and the corr|and the max|and the min|mum and|mum value and|d the values of"
+        "|and the length|and the equat|and the corr|and the max|and the min|and the sum of|and the coord|and the prob"
+        "|and the perim|and the volume|and the range|mum and|mum value and|d the values of"
         "|e the values of|并求|值和最|值与最|值及最",
     ),
 )

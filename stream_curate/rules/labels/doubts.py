@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from stream_curate.model.arrays import as_numpy, kernel, take
 from stream_curate.rules.labels.markup import marked_result, markup_fault, without_markup
-from stream_curate.rules.labels.numbers import OddNumber, odd_number, respell_number
+from stream_curate.rules.labels.numbers import OddNumber, odd_number
 from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.rules.labels.sieve import LONG_LABEL, suspect_positions
 from stream_curate.text.escapes import DECAY_DETAILS, decayed_command, rows_with_suspect_controls
@@ -57,6 +57,9 @@ def doubtful_labels(answers: pa.StringArray, scorer: Scorer | None, problems: pa
         reading = readings[code]
         detail, repaired = reading.fault, reading.bare
         if reading.number:
+            # Its patterns take a while to compile, and many sets have no such number.
+            from stream_curate.rules.labels.respelling import respell_number
+
             number = respell_number(reading.number, None if reading.is_quantity else problems[position].as_py())
             detail, repaired = detail or number.fault, number.text or reading.label
         if detail:
