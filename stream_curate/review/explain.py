@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+from msgspec import DecodeError
+
 from stream_curate.errors import CurateError
 from stream_curate.model.ids import id_key
 from stream_curate.model.reasons import MalformedError
@@ -33,5 +35,5 @@ def damage_explained(folder: Path) -> Iterator[None]:
     """Around `explain`, and around whatever reads its records."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, MalformedError) as error:
+    except (ValueError, DecodeError, LookupError, TypeError, AttributeError, RecursionError, MalformedError) as error:
         raise CurateError(f"a file in {folder} is damaged. `stream-curate verify` will say which.") from error

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+import msgspec
 from xxhash import xxh3_128_digest
 
 from stream_curate.errors import CurateError
@@ -24,6 +25,7 @@ from stream_curate.write.lookup import Record, most_like
 _MOST_RIVALS = 20
 _MOST_CANDIDATES = 50  # Rows with one id, among which a reworded copy's original is picked.
 _BATCH_RECORDS = 1000
+_HINT_BYTES = 2
 _CONFLICT = REASONS[CONFLICTING_ANSWER]
 _CONFLICT_LINE = f'{{"reason":"{_CONFLICT}"'.encode()
 # The copy that the duplicates name has passed every rule up to theirs, but a later one may have rejected it.
@@ -59,11 +61,13 @@ def with_relatives(result: Result, key: bytes) -> Iterator[Record]:
 class _Relatives:
     def __init__(self, result: Result, database: sqlite3.Connection) -> None:
         self._result, self._run = result, database.execute
+        self._hints: set[bytes] = set()  # How the wanted conflicts' hashes start. It spares the database most lines.
 
     def of(self, key: bytes) -> Iterator[Record]:
         for reject, problem in self._hashed(self._result.rejected(key)):
             if reject["reason"] == _CONFLICT:
                 self._run("INSERT OR IGNORE INTO conflicts VALUES (?)", [problem])
+                self._hints.add(problem[:_HINT_BYTES])
             for clue in _clues(reject, problem) if "kept_id" in reject else ():
                 self._run("INSERT OR IGNORE INTO wanted VALUES (?, ?)", [id_key(reject["kept_id"]), clue])
         self._find_rivals()
@@ -79,11 +83,12 @@ class _Relatives:
             yield reject
 
     def _find_rivals(self) -> None:
-        if self._result.rejects and self._run("SELECT 1 FROM conflicts").fetchone():
+        if self._result.rejects and self._hints:
             with self._result.rejects.open("rb") as lines:
-                conflicts = (json.loads(line) for line in lines if line.startswith(_CONFLICT_LINE))
+                conflicts = (msgspec.json.decode(line) for line in lines if line.startswith(_CONFLICT_LINE))
                 for row, problem in self._hashed(conflicts):
-                    self._run(_ADD_RIVAL, [problem, row["answer"], row["id"], row["source"], row["line"]])
+                    if problem[:_HINT_BYTES] in self._hints:
+                        self._run(_ADD_RIVAL, [problem, row["answer"], row["id"], row["source"], row["line"]])
 
     def _find_originals(self, key: bytes) -> None:
         rejected = (row for row in self._result.rejected(key) if row["reason"] in _OF_WINNERS)
@@ -122,7 +127,7 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     size = 0
     for record in records:
         batch.append(record)
-        size += sum(len(value) for value in record.values() if isinstance(value, str))
+        size += sum([len(value) for value in record.values() if type(value) is str])
         if size > MIB or len(batch) == _BATCH_RECORDS:
             yield batch
             batch, size = [], 0

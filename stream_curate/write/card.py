@@ -7,6 +7,7 @@ from pathlib import Path
 from stream_curate.model.folder import BENCHMARKS, VALIDATION, data_files
 from stream_curate.model.layouts import layout_of
 from stream_curate.model.manifest import Manifest
+from stream_curate.rules.fitness.kinds import KINDS
 from stream_curate.write.claims import rules_in_force, unsought
 
 _ON_THE_HUB = "hf://"
@@ -22,7 +23,7 @@ def render_card(manifest: Manifest) -> str:
         "card.md",
         manifest=manifest,
         rules=rules_in_force(manifest),
-        kinds={},
+        kinds=KINDS,
         unsought=unsought(manifest.options),
         columns={_path_text(path): leaf for path, leaf in layout_of(manifest).leaves.items()},
         train=data_files(manifest, ".parquet"),

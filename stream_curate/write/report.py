@@ -1,5 +1,6 @@
 """`report.html`: the build at a glance, in one file with no script and no request."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from stream_curate.model.ids import id_key
 from stream_curate.model.manifest import Manifest
+from stream_curate.rules.fitness.kinds import KINDS
 from stream_curate.runtime.disk import Sealed
 from stream_curate.units import as_typed, clipped
 from stream_curate.write.claims import rules_in_force, unsought
@@ -26,7 +28,8 @@ def render_report(
 
     rules, sizes = rules_in_force(manifest), +tally.prompt_sizes
     reasons = [rule.reason for rule in rules if manifest.counts.rejected[rule.reason]]
-    sources = [each.source for each in manifest.inputs]
+    within = "".join(os.path.commonprefix([each.source for each in manifest.inputs]).rpartition("/")[:2])
+    sources = [each.source.removeprefix(within) for each in manifest.inputs]
     overlap = sorted(manifest.overlap, key=lambda pair: -pair.records)
     return render(
         "report.html",
@@ -35,10 +38,21 @@ def render_report(
         notable=notable,
         rules=rules,
         reasons=reasons,
-        kinds={},
+        kinds=KINDS,
         unsought=unsought(manifest.options),
-        inputs=[(each.source, each.read, each.kept, *map(each.rejected.get, reasons)) for each in manifest.inputs],
-        overlap=[(sources[pair.input], sources[pair.copies_of], pair.records) for pair in overlap],
+        within=within,
+        inputs=[
+            (source, each.read, each.kept, *map(each.rejected.get, reasons))
+            for source, each in zip(sources, manifest.inputs, strict=True)
+        ],
+        overlap=[
+            (
+                sources[pair.input],
+                "the same input" if pair.input == pair.copies_of else sources[pair.copies_of],
+                pair.records,
+            )
+            for pair in overlap
+        ],
         most_overlapping=MOST_OVERLAPPING_INPUTS,
         evals=[(each.file, each.field or "", each.problems, each.leaks) for each in manifest.evals],
         lengths={2**power: sizes[power] for power in range(min(sizes), max(sizes) + 1)},
