@@ -28,7 +28,9 @@ def render_report(
 
     rules, sizes = rules_in_force(manifest), +tally.prompt_sizes
     reasons = [rule.reason for rule in rules if manifest.counts.rejected[rule.reason]]
-    within = "".join(os.path.commonprefix([each.source for each in manifest.inputs]).rpartition("/")[:2])
+    # `commonpath` would not do, since it refuses a mix of absolute and relative paths, and mangles `hf://`.
+    start = os.path.commonprefix([each.source for each in manifest.inputs])  # noqa: RUF071
+    within = start[: start.rfind("/") + 1]
     sources = [each.source.removeprefix(within) for each in manifest.inputs]
     overlap = sorted(manifest.overlap, key=lambda pair: -pair.records)
     return render(
