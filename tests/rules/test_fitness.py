@@ -58,6 +58,7 @@ EXAMPLES = {
         ("Let $f(x)=x^2-2x$.\n(1) Find $f(3)$;\n(2) If $f(a)=0$, find $a$.", "2"),
         ("1. How many primes are below 10?\n2. How many are below 20?", "8"),
         ("Let $f(x)=x^2$. $(Ⅰ)$ Prove that $f$ is even. $(Ⅱ)$ Find its minimum.", "0"),
+        ("Let $f(x)=x^2$. $($I$)$ Find $f(2)$. $($II$)$ Find its minimum.", "0"),
         ("Given that $a = 3$ and $b = 4$, find:\na) $a+b$;\nb) $ab$.", "12"),
         ("Solve the equations:<br/>$(1)x^2=4$;<br/>$(2)x^3=8$.", "2"),
         ("已知f(x)=x²。（1）求f(2)；（2）求f(x)的最小值。", "0"),

@@ -109,6 +109,6 @@ _PICKING_CUES = (
     "hich of the|hich one|hich option|hich statement|hich answer|Of the following|, of the follow|mong the follow"
     "|correct option|correct statem|correct choice|correct conclus|correct proposi|下列|以下|下面",
 )
-LETTERED = Check("multiple_choice", lists_options, (_marks("B"), _marks("C")))
+LETTERED = Check("multiple_choice", lists_options, tuple(map(_marks, "ABC")))
 UNLETTERED = Check("multiple_choice", lambda row: _has_alternatives(row) is True, _PICKING_CUES)
 MISSING = Check("missing_options", lambda row: _has_alternatives(row) is False, _PICKING_CUES)

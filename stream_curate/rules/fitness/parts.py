@@ -18,6 +18,8 @@ _STYLES = [
     re.compile(r"([①-④⑴-⑷])"),
     re.compile(rf"part ({_ORDINAL})\b"),
 ]
+# Translated sets often put each bracket of a marker in math mode, as in `$($I$)$`.
+_LONE_BRACKET = re.compile(r"\$([()])\$|\\\\?\(([()])\\\\?\)")
 _CONDITIONS = re.compile(
     r"such that|so that|satisf|condition|propert|\brules?\b|requirement|constraint|criteri|\bholds?\b|\bknown\b"
     r"|\bfor which\b|\btrue\b|\bwhere\b|\bgiven\b|\bif\W{0,3}$|\bways\b|\bsystem\b|满足|条件|性质|规则|已知|方程组"
@@ -55,7 +57,7 @@ _TWO_THINGS = re.compile(
 
 
 def _lists_questions(row: Row) -> bool:
-    text = "\n" + row.lower
+    text = "\n" + _LONE_BRACKET.sub(lambda found: found[1] or found[2], row.lower)
     for style in _STYLES:
         if any(_are_questions(run, text) for run in _numbered_runs(style, text)[-4:]):
             return not _JOINS_ANSWERS.search(text[-200:])
@@ -129,11 +131,16 @@ NUMBERED = Check(
     "multi_part",
     _lists_questions,
     (
-        "(1)|( 1 )|（1|\n1)|\n1.|1) |1. |*1.|>1.|1、|I)|I}|I )|I）|\nI.|(i)|\ni)|a)|A)|\na.|\nA.|Ⅰ|Ⅱ|ⅰ|①|⑴|Part ",
-        "(2)|( 2 )|（2|\n2)|\n2.| 2) |. 2. |; 2. |? 2. |*2.|>2.|2、|II|ii)|b)|B)|\nb.|B.|Ⅱ|ⅱ|②|⑵|Part ",
+        "(1)|( 1 )|（1|\n1)|\n1.|1) |1. |*1.|>1.|1、|I)|I}|I )|I）|\nI.|(i)|\ni)|a)|A)|\na.|\nA.|Ⅰ|Ⅱ|ⅰ|①|⑴|Part "
+        "|$)$|\\()",
+        "(2)|( 2 )|（2|\n2)|\n2.| 2) |. 2. |; 2. |? 2. |*2.|>2.|2、|II|ii)|b)|B)|\nb.|B.|Ⅱ|ⅱ|②|⑵|Part |$)$|\\()",
     ),
 )
-REPEATED = Check("multi_part", _asks_twice, ("? Wh|? How|? And|? If|? For|? In|? At|? By|?\n|?  |？",))
+_OPENERS = ("Wh", "How", "And", "If", "For", "In ", "At ", "By ")
+_GAPS = (" ", "  ", "\n", "\n\n", " \n", "  \n")
+REPEATED = Check(
+    "multi_part", _asks_twice, ("|".join(["？", *(f"?{gap}{word}" for gap in _GAPS for word in _OPENERS)]),)
+)
 FURTHER = Check("multi_part", _asks_further, ("Also|Additionally|Furthermore",))
 BLANKS = Check("multi_part", _leaves_two_blanks, ("__|_\\_|boxed{\\text|underline{\\|underline{ ",))
 PAIRED = Check(
