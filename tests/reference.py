@@ -49,6 +49,17 @@ def read_record(line, limit=4 * 2**20):
     return key, source_id, problem.strip(), answer.strip(), solution
 
 
+def guarded_problem(line, blocked, limit=4 * 2**20):
+    """The problem of a malformed line, if that and a blocked id can be read."""
+    try:
+        fields = json.loads(line.removeprefix(BOM).decode())
+        if len(line) <= limit and read_id(fields["id"])[0] in blocked:
+            return str.encode(fields["problem"]).decode().strip()
+    except (ValueError, TypeError, KeyError, RecursionError):
+        pass
+    return None
+
+
 def curate(shards, blocked_ids=(), keep_blocklisted_copies=False):
     """`shards` maps names to bytes. Returns the rows, and (reason, kept_id) by each reject's (name, line)."""
     blocked = {read_id(value)[0] for value in blocked_ids}
@@ -59,6 +70,7 @@ def curate(shards, blocked_ids=(), keep_blocklisted_copies=False):
             continue
         if (record := read_record(line)) is None:
             rejects[place] = "malformed", None
+            blocked_problems.add(guarded_problem(line, blocked))
             continue
         key, source_id, problem, answer, solution = record
         if key in blocked:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_curate.model.manifest import ColumnType
-from stream_curate.passes.stored import ranks_and_codes, verdict_keys
+from stream_curate.passes.stored import CAUSE, ranks_and_codes, verdict_keys
 from stream_curate.rules.table import KEPT
 from stream_curate.runtime.budget import Budget
 from stream_curate.sort.merge import Follower, Origins, Span, merge, merged_from
@@ -21,7 +21,7 @@ class Window:
     rows: Rows  # With their final codes.
     origins: Origins
     own_codes: NDArray[np.uint16]  # As the scan found them, before any comparison with other records.
-    causes: Rows  # Where the two codes differ: the `id`, `width` and `source` of the record that caused that.
+    causes: Rows  # Where the two codes differ: the `rank`, `id`, `width` and `source` of the record that caused that.
     held_out: NDArray[np.bool_]  # The kept rows that go to the validation split.
 
     def __getitem__(self, part: slice) -> "Window":
@@ -47,13 +47,13 @@ class Corpus:
         for rows, origins in merge(self.records, span, budget.key_bytes):
             codes = rows["code"]
             own_codes = codes.copy()
-            causes = np.zeros(len(rows), [("id", rows.dtype["key"]), ("width", "i2"), ("source", "u4")])
+            causes = np.zeros(len(rows), [("id", rows.dtype["key"]), ("width", "i2"), ("source", "u4"), ("rank", "i8")])
             for found in verdicts.between(*verdict_keys([rank, rank + len(rows) - 1], [0, KEPT])):
                 ranks, new_codes = ranks_and_codes(found)
                 stands = np.flatnonzero((np.diff(ranks, prepend=-1) > 0) & (new_codes < codes[ranks - rank]))
                 positions = ranks[stands] - rank
                 codes[positions] = new_codes[stands]
-                for name in ("id", "width", "source"):
+                for name in CAUSE:
                     causes[name][positions] = found[name][stands]
             rank += len(rows)
             held_out = np.zeros(len(rows), np.bool_)

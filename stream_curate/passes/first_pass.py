@@ -1,7 +1,8 @@
-"""Pass one from end to end: scan, rank, resolve."""
+"""Pass one from end to end: scan, rank, resolve, and then the search for reworded copies."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,15 +10,15 @@ from stream_curate.model.manifest import ColumnType
 from stream_curate.passes.blocklists import Blocklist
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
-from stream_curate.passes.rank import rank
+from stream_curate.passes.rank import Ranked, rank
 from stream_curate.passes.resolve import resolve
 from stream_curate.passes.scanned import Scanned
-from stream_curate.passes.stored import record_type
+from stream_curate.passes.steps import Steps
+from stream_curate.passes.stored import needs_rough_keys, record_type
 from stream_curate.read.inputs import InputSpec
 from stream_curate.read.intake import Intake
 from stream_curate.read.pieces import Piece
 from stream_curate.runtime.tasks import Tasks
-from stream_curate.sort.compact import compact
 from stream_curate.sort.merge import split
 from stream_curate.sort.runs import Run, RunWriter, table
 from stream_curate.sort.upkeep import blaming_damage, retire
@@ -33,7 +34,7 @@ def scan_pieces(tasks: Tasks, job: Job, pieces: Iterable[Piece], done_with: Call
         source, lines = piece.spec.number, lines if piece.spec.number == source else 0
         for run in scanned.runs:
             # All runs share one object for their type, since a copy of it is larger than the rest of a run.
-            row_type = record_type(run.row_type["key"].itemsize, len(job.kept_names))
+            row_type = record_type(run.row_type["key"].itemsize, len(job.kept_names), needs_rough_keys(job.recipe))
             whole.runs.append(replace(run, line_base=lines, row_type=row_type))
         lines += scanned.lines
         whole.kinds |= scanned.kinds
@@ -59,34 +60,52 @@ def build_index(
     inputs: Sequence[InputSpec],
     blocklists: Sequence[Blocklist] = (),
 ) -> Corpus:
-    def compacted(runs: Iterable[Run]) -> list[Run]:
-        return compact(tasks, job.scratch, job.budget, list(runs))
+    steps = Steps(tasks, job, partial(ranges_for, job))
+    if needs_rough_keys(job.recipe):
+        from stream_curate.passes.copies import search
 
-    records = compacted(scanned.runs)
+    records = steps.compacted(scanned.runs)
     for blocklist in blocklists:
         blocklist.check_kinds(records)
-    lists = [compacted(blocklist.runs) for blocklist in blocklists]
-    listed = [run for runs in lists for run in runs]
-    with blaming_damage([*records, *listed]):
-        spans = split(records, ranges_for(job, records))
-        ranked = list(tasks.map(rank, ((job, records, span, lists) for span in spans)))
-    retire(tasks, listed)
-    for at, blocklist in enumerate(blocklists):
-        blocklist.blocked = sum(part.blocked[at] for part in ranked)
-
-    entries = compacted(run for part in ranked for run in part.entries)
-    with blaming_damage(entries):
-        resolved = list(tasks.map(resolve, ((job, entries, span) for span in split(entries, ranges_for(job, entries)))))
-    retire(tasks, entries)
-    verdicts = compacted(
+    shared_digits = search.shared_digits(steps, records) if job.recipe.near_duplicates else []
+    ranked = _ranked(steps, records, blocklists, shared_digits)
+    resolved = steps.consume(resolve, (run for part in ranked for run in part.entries))
+    verdicts = steps.compacted(
         [*(run for part in ranked for run in part.verdicts), *(run for part in resolved for run in part.verdicts)]
     )
+    notable = most_notable([group for part in resolved for group in part.notable])
+    corpus = Corpus(records, verdicts, _names(job, inputs), notable, _kept_fields(job, scanned))
 
+    # A near-duplicate names a kept row, so every other verdict must be known first.
+    if guards := [run for part in ranked for run in part.guards]:
+        corpus = search.with_blocked_copies(steps, corpus, guards)
+    if job.recipe.near_duplicates:
+        corpus = search.with_near_duplicates(steps, corpus, [run for part in ranked for run in part.sightings])
+    return corpus
+
+
+def _ranked(
+    steps: Steps, records: list[Run], blocklists: Sequence[Blocklist], shared_digits: list[Run]
+) -> list[Ranked]:
+    lists = [steps.compacted(blocklist.runs) for blocklist in blocklists]
+    consulted = [*shared_digits, *(run for runs in lists for run in runs)]
+    with blaming_damage([*records, *consulted]):
+        spans = split(records, steps.ranges_for(records))
+        ranked = list(steps.tasks.map(rank, ((steps.job, records, span, lists, shared_digits) for span in spans)))
+    retire(steps.tasks, consulted)
+    for at, blocklist in enumerate(blocklists):
+        blocklist.blocked = sum(part.blocked[at] for part in ranked)
+    return ranked
+
+
+def _names(job: Job, inputs: Sequence[InputSpec]) -> Run:
     names, labels = [spec.source.name.encode() for spec in inputs], [spec.label.encode() for spec in inputs]
     named = table(key=np.array(names), label=np.array(labels))
     with RunWriter(job.scratch, named.dtype) as writer:
         writer.add(named)
-    kept_fields: dict[str, ColumnType] = {"source": "string"} if job.recipe.keep_source else {}
-    kept_fields = {name: scanned.column_type(name) for name in job.kept_names} | kept_fields
-    notable = most_notable([group for part in resolved for group in part.notable])
-    return Corpus(records, verdicts, writer.run(), notable, kept_fields)
+    return writer.run()
+
+
+def _kept_fields(job: Job, scanned: Scanned) -> dict[str, ColumnType]:
+    source: dict[str, ColumnType] = {"source": "string"} if job.recipe.keep_source else {}
+    return {name: scanned.column_type(name) for name in job.kept_names} | source

@@ -85,11 +85,11 @@ def _observe_notable(tally: Tally, view: View) -> None:
     """Of the most repeated problems, keep the text and the first copy with each answer."""
     rows = view.window.rows
     copies = np.flatnonzero((rows["code"] == DUPLICATE) | (rows["code"] == CONFLICTING_ANSWER))
-    prefixes = rows["problem"][copies].view(np.uint64)[::2]
+    smallest = view.window.causes["rank"][copies]
     for group in view.corpus.notable:
         seen = len(tally.groups[group.problem]["answers"]) if group.problem in tally.groups else 0
         if seen < (RIVAL_ANSWERS if group.conflicting else 1):
-            members = copies[prefixes == np.frombuffer(group.problem.ljust(16, b"\0"), np.uint64)[0]]
+            members = copies[smallest == int.from_bytes(group.problem)]
             firsts = np.sort(np.unique(rows["answer"][members], return_index=True)[1]) if len(members) else members
             for at in members[firsts[: 2 * RIVAL_ANSWERS]].tolist():
                 copy = _record(view, at)

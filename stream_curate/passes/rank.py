@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stream_curate.passes.job import Job
-from stream_curate.passes.stored import Text, verdict_rows
+from stream_curate.passes.stored import Text, guards_copies, verdict_rows
 from stream_curate.rules.rule import unload
-from stream_curate.rules.table import BLOCKLISTED, votes
+from stream_curate.rules.table import BLOCKLISTED, KEPT, votes
 from stream_curate.runtime import allocators
 from stream_curate.sort.merge import Follower, Span, merge, merged_from
 from stream_curate.sort.runs import Run, Sorter, table
@@ -18,18 +18,30 @@ from stream_curate.sort.runs import Run, Sorter, table
 class Ranked:
     entries: list[Run]  # By the hash of the problem.
     verdicts: list[Run]  # By rank.
+    guards: list[Run]  # By rank, the rough keys of the blocklisted records whose copies must go.
+    sightings: list[Run]  # Under --near-duplicates, the group of each row that may be kept.
     blocked: list[int]  # The records that each blocklist rejects.
 
 
-def rank(job: Job, records: Sequence[Run], span: Span, blocklists: Sequence[Sequence[Run]]) -> Ranked:
+def rank(
+    job: Job, records: Sequence[Run], span: Span, blocklists: Sequence[Sequence[Run]], shared_digits: Sequence[Run]
+) -> Ranked:
+    """Under --near-duplicates, the problems with `shared_digits` are indexed by their spelling keys."""
     unload()
     allocators.release()
     budget = job.budget
     entries, verdicts = Sorter(job.scratch, budget.run_bytes), Sorter(job.scratch, budget.run_bytes // 4)
+    guards, sighted = Sorter(job.scratch, budget.run_bytes // 8), Sorter(job.scratch, budget.run_bytes // 4)
+    if near_duplicates := job.recipe.near_duplicates:
+        from stream_curate.passes.copies.candidates import KeyFilter, group_of, sightings
+        from stream_curate.passes.copies.reading import respelled_hashes
+        from stream_curate.text.hashing import top_half
+
+        digits = KeyFilter.of_shared(shared_digits, budget)
     followers: list[Follower] = []
     matches = [0] * len(blocklists)
     next_rank = span.rank
-    for rows, _ in merge(records, span, budget.key_bytes):
+    for rows, origins in merge(records, span, budget.key_bytes):
         keys, codes = np.ascontiguousarray(rows["key"]), rows["code"]
         ranks = np.arange(next_rank, next_rank + len(rows))
         next_rank += len(rows)
@@ -37,12 +49,24 @@ def rank(job: Job, records: Sequence[Run], span: Span, blocklists: Sequence[Sequ
             Follower(merged_from(runs, bytes(keys[0]), budget.key_bytes // len(blocklists))) for runs in blocklists
         ]
         listed = np.zeros(len(rows), np.bool_)
-        for at, follower in enumerate(followers):
+        for number, follower in enumerate(followers):
             for positions, _ in follower.find(keys):
                 listed[positions] = True
-                matches[at] += int(np.count_nonzero(codes[positions] > BLOCKLISTED))
+                matches[number] += int(np.count_nonzero(codes[positions] > BLOCKLISTED))
+        # A listed record has no vote, but it guards its problem wherever that could be read, even if it is malformed.
+        guarding = listed & (rows["sizes"][:, Text.PROBLEM] > 0) & guards_copies(job.recipe)
+        indexed = np.where(listed, guarding, votes(codes))
+        if len(at := np.flatnonzero(guarding)):
+            rough_keys = {name: rows[name][at] for name in ("digits", "numbers", "value")}
+            guards.add(table(key=ranks[at].astype(">u8").view("S8"), **rough_keys))
+        problems = rows["problem"]
+        if near_duplicates:
+            problems = respelled_hashes(records, budget, rows, origins, indexed & digits.may_hold(rows["digits"]))
+            seen = sightings(top_half(group_of(rows["numbers"], rows["value"])), problems)
+            sighted.add(seen[(codes == KEPT) & ~listed])
+
         found = table(
-            key=rows["problem"],
+            key=problems,
             answer=rows["answer"],
             rank=ranks,
             id=keys,
@@ -51,8 +75,5 @@ def rank(job: Job, records: Sequence[Run], span: Span, blocklists: Sequence[Sequ
             blocked=listed,
         )
         verdicts.add(verdict_rows(ranks[listed], BLOCKLISTED, found.take(np.flatnonzero(listed))))
-
-        # A listed record has no vote, but it guards its problem wherever that could be read, even if it is malformed.
-        guards = (rows["sizes"][:, Text.PROBLEM] > 0) & (not job.recipe.keep_blocklisted_copies)
-        entries.add(found.take(np.flatnonzero(np.where(listed, guards, votes(codes)))))
-    return Ranked(entries.finish(), verdicts.finish(), matches)
+        entries.add(found.take(np.flatnonzero(indexed)))
+    return Ranked(entries.finish(), verdicts.finish(), guards.finish(), sighted.finish(), matches)

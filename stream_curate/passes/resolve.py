@@ -11,7 +11,7 @@ import numpy as np
 
 from stream_curate.passes.job import Job
 from stream_curate.passes.pages import Pages
-from stream_curate.passes.stored import verdict_rows
+from stream_curate.passes.stored import CAUSE, verdict_rows
 from stream_curate.rules.table import CONFLICTING_ANSWER, CONTAMINATED, DUPLICATE, KEPT
 from stream_curate.sort.merge import Follower, Span, merge, merged_from
 from stream_curate.sort.runs import Rows, Run, RunWriter, Sorter, joined, starts_group, table, widest
@@ -97,8 +97,8 @@ def _largest(page: Rows) -> Iterator[Group]:
     conflicting = page["lowest"] != page["highest"]
     for kind in (False, True):
         found = np.flatnonzero((conflicting == kind) & (page["copies"] > 1))
-        for at in found[page["copies"][found].argsort(kind="stable")[-NOTABLE:]].tolist():
-            yield Group(int(page["copies"][at]), bytes(page["key"][at]), kind)
+        for at in found[np.lexsort((page["rank"][found], page["copies"][found]))[-NOTABLE:]].tolist():
+            yield Group(int(page["copies"][at]), int(page["rank"][at]).to_bytes(8), kind)
 
 
 def _verdicts(copies: Rows, problems: Rows) -> Rows:
@@ -109,9 +109,6 @@ def _verdicts(copies: Rows, problems: Rows) -> Rows:
         CONTAMINATED: problems["blocked_rank"] != _NOBODY,
     }
     codes = np.select(list(breaks.values()), list(breaks), KEPT)
-    causes = {
-        name: np.where(codes == CONTAMINATED, problems[f"blocked_{name}"], problems[name])
-        for name in ("id", "width", "source")
-    }
+    causes = {name: np.where(codes == CONTAMINATED, problems[f"blocked_{name}"], problems[name]) for name in CAUSE}
     rejected = np.flatnonzero((codes != KEPT) & ~copies["blocked"])  # A blocked copy has its verdict already.
     return verdict_rows(copies["rank"], codes, table(**causes)).take(rejected)

@@ -1,23 +1,28 @@
 """Pass one, first step: read a piece of input, check each record by itself, and spill runs sorted by id."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_digest, xxh3_128_digest
+from xxhash import xxh3_64_digest
 
-from stream_curate.model.arrays import as_arrow, bytes_in, concatenated, data_of, offsets_of
+from stream_curate.model.arrays import as_arrow, as_numpy, bytes_in, concatenated, data_of, offsets_of
 from stream_curate.model.records import Records, ValueKind
 from stream_curate.model.verdicts import Evidence
 from stream_curate.passes.job import Job
 from stream_curate.passes.run_buffer import RunBuffer
 from stream_curate.passes.scanned import Scanned
-from stream_curate.passes.stored import Text, record_type
+from stream_curate.passes.stored import NO_ANSWER, Text, needs_rough_keys, record_type
 from stream_curate.read.batch import Batch
 from stream_curate.read.pieces import Piece
-from stream_curate.rules.table import KEPT, check_records
+from stream_curate.rules.table import KEPT, REASONS, check_records
 from stream_curate.runtime import allocators
 from stream_curate.runtime.budget import CHUNK
 from stream_curate.sort.runs import Rows
+from stream_curate.text.exact import hashes_of_texts
 from stream_curate.units import Buffer
+
+_INVALID_ANSWER = REASONS.index("invalid_answer")
 
 
 def scan(job: Job, piece: Piece) -> Scanned:
@@ -47,10 +52,11 @@ def scan(job: Job, piece: Piece) -> Scanned:
 
 def _stored(job: Job, batch: Batch, records: Records) -> tuple[Rows, Buffer]:
     """The records' rows, and their texts end to end."""
-    rows = np.zeros(len(records), record_type(records.keys.itemsize, len(job.kept_names)))
+    rows = np.zeros(len(records), record_type(records.keys.itemsize, len(job.kept_names), needs_rough_keys(job.recipe)))
     rows["key"], rows["width"] = records.keys, records.widths
-    rows["code"], evidence = check_records(records, job.screening.setting)
-    _hash_texts(records, rows)
+    judged = _with_repaired_answers(job, records) if job.recipe.repair_answers else records
+    rows["code"], evidence = check_records(judged, job.screening.setting)
+    _hash_texts(job, judged, rows)
 
     columns = {Text.PROBLEM.value: records.problems, Text.ANSWER: records.answers, Text.SOLUTION: records.solutions}
     for place, name in enumerate(job.kept_names):
@@ -64,9 +70,30 @@ def _stored(job: Job, batch: Batch, records: Records) -> tuple[Rows, Buffer]:
     return rows, _with_evidence(rows, data_of(whole).data, offsets_of(whole).tolist(), evidence, batch, records)
 
 
-def _hash_texts(records: Records, rows: Rows) -> None:
-    rows["problem"] = np.frombuffer(b"".join(map(xxh3_128_digest, bytes_in(as_arrow(records.problems)))), "S16")
-    rows["answer"] = np.frombuffer(b"".join(map(xxh3_64_digest, bytes_in(as_arrow(records.answers)))), np.uint64)
+def _with_repaired_answers(job: Job, records: Records) -> Records:
+    """The rules see repaired labels. The stored text stays as written, and is repaired again if its row is kept."""
+    from stream_curate.rules.labels.repairs import repaired_answers
+    from stream_curate.rules.labels.scorers import scorer_for
+
+    scorer = scorer_for(job.recipe.prompting.data_source)
+    answers = repaired_answers(as_arrow(records.answers), scorer, as_arrow(records.problems))
+    return replace(records, answers=as_numpy(answers))
+
+
+def _hash_texts(job: Job, records: Records, rows: Rows) -> None:
+    problems, answers = as_arrow(records.problems), as_arrow(records.answers)
+    rows["problem"] = hashes_of_texts(problems)
+    if needs_rough_keys(job.recipe):
+        from stream_curate.text.answers import value_hashes
+        from stream_curate.text.hashing import top_half
+        from stream_curate.text.keys import rough_keys
+
+        rows["digits"], rows["numbers"] = rough_keys(problems)
+        rows["answer"] = values = value_hashes(answers)
+        has_answer = (records.answers.sizes > 0) & (rows["code"] != _INVALID_ANSWER)
+        rows["value"] = np.where(has_answer, top_half(values), NO_ANSWER)
+    if not job.recipe.near_duplicates:
+        rows["answer"] = np.frombuffer(b"".join(map(xxh3_64_digest, bytes_in(answers))), np.uint64)
 
 
 def _with_evidence(

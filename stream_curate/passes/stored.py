@@ -11,9 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_curate.recipe import Recipe
 from stream_curate.sort.runs import Rows, RowType, table
 
 _CODE_BITS = 8
+CAUSE = ("rank", "id", "width", "source")
+NO_ANSWER = 0
+"""The `value` of a record whose answer is empty or could not be read."""
 
 
 class Text(IntEnum):
@@ -26,7 +30,7 @@ class Text(IntEnum):
 
 
 @cache
-def record_type(key_width: int, kept_fields: int) -> RowType:
+def record_type(key_width: int, kept_fields: int, rough_keys: bool) -> RowType:
     fields: list[Any] = [
         ("key", f"S{key_width}"),
         ("problem", "S16"),  # This and the next are the hashes by which copies are compared.
@@ -38,7 +42,17 @@ def record_type(key_width: int, kept_fields: int) -> RowType:
         ("width", "i2"),
         ("code", "u2"),  # That of a rule, as far as the record alone can tell.
     ]
+    if rough_keys:  # Hashes of the problem's digits, of its large numbers, and of the answer's value.
+        fields += [("digits", "u4"), ("numbers", "u4"), ("value", "u4")]
     return np.dtype([*fields, ("kinds", "u1", (kept_fields,))] if kept_fields else fields)
+
+
+def guards_copies(recipe: Recipe) -> bool:
+    return bool(recipe.blocklist) and not recipe.keep_blocklisted_copies
+
+
+def needs_rough_keys(recipe: Recipe) -> bool:
+    return recipe.near_duplicates or guards_copies(recipe)
 
 
 def verdict_keys(ranks: Any, codes: Any) -> NDArray[np.bytes_]:
@@ -52,5 +66,5 @@ def ranks_and_codes(verdicts: Rows) -> tuple[NDArray[np.int64], NDArray[np.int64
 
 
 def verdict_rows(ranks: NDArray[np.int64], codes: Any, causes: Rows) -> Rows:
-    """`causes` has the `id`, `width` and `source` of the record because of which each is rejected."""
-    return table(key=verdict_keys(ranks, codes), id=causes["id"], width=causes["width"], source=causes["source"])
+    """`causes` has the `rank`, `id`, `width` and `source` of the record because of which each is rejected."""
+    return table(key=verdict_keys(ranks, codes), **{name: causes[name] for name in CAUSE})

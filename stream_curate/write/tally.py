@@ -23,7 +23,7 @@ class Group:
     """The copies of one problem."""
 
     copies: int
-    problem: bytes  # Its hash.
+    problem: bytes  # The rank of its first copy.
     conflicting: bool
 
 

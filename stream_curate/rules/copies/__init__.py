@@ -1,0 +1,1 @@
+"""Telling a problem in other words from a look-alike."""

@@ -1,0 +1,115 @@
+"""Hashes that the copies of a problem share.
+
+Respelling or tokenizing a text costs as much as all the rest of a build. So every problem gets two rough keys, which
+take only a look at its digits, and the closer work is left for the problems that share one.
+"""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from stream_curate.model.arrays import (
+    as_arrow,
+    bytes_in,
+    data_of,
+    matching,
+    offsets_of,
+    replaced,
+    sizes_of,
+    strings_of,
+    take,
+)
+from stream_curate.model.vectors import sparse_positions
+from stream_curate.text.characters import plain_latex
+from stream_curate.text.exact import hashes_of_texts
+from stream_curate.text.extras import rows_with, statements
+from stream_curate.text.hashing import mixed, places_in_rows, row_sums, top_half
+from stream_curate.text.spans import Bytes, Hashes, Places, between, chunks
+from stream_curate.text.spelling import spelling_keys
+
+RoughKeys = NDArray[np.uint32]
+
+LONGEST_REWORDED = 32 << 10
+"""A problem of more bytes than this is compared by its spelling alone."""
+_LARGEST_IN_WORDS = 12  # A rewording may well write a number up to this one in words, or number a list up to it.
+_GROUP = 3  # The digits between two thousands separators.
+_GROUP_HASHES = mixed(np.arange(1, 10**_GROUP + 1, dtype=np.uint64))
+_DIGITS_HASHED = 64
+_DIGIT_HASHES = np.append(_GROUP_HASHES[: 10 * _DIGITS_HASHED], np.uint64(0))  # By place and digit.
+_NOT_DIGITS = bytes(byte for byte in range(256) if byte not in b"0123456789")
+# The characters that `plain_latex` turns into digits, and the HTML entities whose digits it may change.
+_OTHER_DIGITS = (
+    "[²³¹¼-¾⁰-₉⅐-↉①-⓪㈀-㏿０-９\U0001ccf0-\U0001ccf9\U0001d7ce-\U0001d7ff\U0001f100-\U0001fbf9]|&(?:#|[a-z]+;)"
+)
+
+
+def spelling_hashes(texts: pa.StringArray) -> NDArray[np.bytes_]:
+    return hashes_of_texts(as_arrow(spelling_keys(texts)))
+
+
+def rough_keys(problems: pa.StringArray) -> tuple[RoughKeys, RoughKeys]:
+    """Hash each problem's digits, which no respelling changes, and its large numbers, which few rewordings do."""
+    problems = _with_plain_digits(problems)
+    rows, bare = statements(problems)
+    both = pa.concat_arrays([problems, bare]) if len(rows) else problems
+    data, starts = data_of(both), offsets_of(both) - offsets_of(both)[0]
+    positions = sparse_positions(between(data, "0", "9"))
+    offsets = positions.searchsorted(starts)
+    digits = data.take(positions) - np.uint8(ord("0"))
+    in_order = row_sums(_DIGIT_HASHES.take(places_in_rows(offsets) * 10 + digits, mode="clip"), offsets)
+    numbers = _large_numbers(data, starts, positions, offsets, digits)
+    numbers[rows] = numbers[len(problems) :]
+    return top_half(in_order[: len(problems)]), top_half(numbers[: len(problems)])
+
+
+def _with_plain_digits(problems: pa.StringArray) -> pa.StringArray:
+    """Write all digits in ASCII. Of a very long problem keep only the first digits, which bounds the memory."""
+    if (sizes_of(problems) > LONGEST_REWORDED).any():
+        texts = [_first_digits(text) if len(text) > LONGEST_REWORDED else text for text in bytes_in(problems)]
+        problems = strings_of(texts)
+    data = data_of(problems)
+    rows = rows_with(problems, sparse_positions((data >= 0xC2) | (data == ord("&"))))
+    if len(rows) and len(rows := rows[matching(take(problems, rows), _OTHER_DIGITS)]):
+        plain = [plain_latex(text).encode() for text in take(problems, rows).to_pylist()]
+        problems = replaced(problems, rows, strings_of(plain))
+    return problems
+
+
+def _first_digits(text: bytes) -> bytes:
+    digits = b""
+    for _, pieces in chunks(strings_of([text])):
+        digits += "".join(map(plain_latex, pieces.to_pylist())).encode().translate(None, _NOT_DIGITS)
+        if len(digits) >= _DIGITS_HASHED:
+            break
+    return digits[:_DIGITS_HASHED]
+
+
+def _large_numbers(data: Bytes, starts: NDArray[np.int32], positions: Places, offsets: Places, digits: Bytes) -> Hashes:
+    """Hash the set of each row's groups of three digits. Where there is none, hash its largest number.
+
+    Groups are counted from the right, so it does not matter whether `100,200` is one number or two.
+    """
+    count = len(starts) - 1
+    is_first = np.ones(len(positions) + 1, np.bool_)
+    is_first[1:-1] = np.diff(positions) > 1
+    is_first[offsets] = True
+    long = np.flatnonzero(is_first[:-1] > is_first[1:])
+    ends = np.flatnonzero(is_first[:-1] < is_first[1:]) + 1
+    rows = np.repeat(np.arange(count), np.diff(long.searchsorted(offsets)))
+
+    largest = np.full(count, _LARGEST_IN_WORDS)
+    pairs = np.flatnonzero(ends - long == 2)
+    # The two digits of `\frac34` are two numbers.
+    before = positions[long[pairs]] - 1
+    before -= data.take(before) == ord(" ")
+    is_fraction = (data.take(before) == ord("c")) & (data.take(before - 1, mode="clip") == ord("a"))
+    pairs = pairs[~is_fraction | (before <= starts[rows[pairs]])]
+    np.maximum.at(largest, rows[pairs], digits[long[pairs]] * np.intp(10) + digits[long[pairs] + 1])
+
+    groups = (ends - long) // _GROUP
+    at = np.repeat(ends - _GROUP * groups.cumsum(), groups) + _GROUP * np.arange(groups.sum())
+    values = digits[at] * np.intp(100) + digits[at + 1] * np.intp(10) + digits[at + 2]
+    found = np.sort(np.repeat(rows, groups) * len(_GROUP_HASHES) + values)
+    rows, values = np.divmod(found[np.diff(found, prepend=-1) > 0], len(_GROUP_HASHES))
+    as_set = row_sums(_GROUP_HASHES.take(values), rows.searchsorted(np.arange(count + 1)))
+    return np.where(as_set, as_set, mixed((-largest).view(np.uint64)))
