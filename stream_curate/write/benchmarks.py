@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from stream_curate.errors import CurateError
 from stream_curate.model.arrays import integers, strings_of
-from stream_curate.model.folder import BENCHMARKS
+from stream_curate.model.folder import benchmark_file
 from stream_curate.model.layouts import layout_for
 from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, SOLUTION, kept_column
 from stream_curate.model.manifest import Benchmark, ColumnType
@@ -81,7 +81,7 @@ class Benchmarks:
                     for start in range(0, len(records), _BATCH):
                         parquet.write(_rows(records[start : start + _BATCH], start, kept_fields))
                     parquet.finish()
-                files[f"{BENCHMARKS}/{each.entry.name}.parquet"] = sink.seal()
+                files[benchmark_file(each.entry.name)] = sink.seal()
         return files
 
 

@@ -1,19 +1,18 @@
-"""The half of the test that runs in verl's environment: `inside_verl.py FUNCTION REQUEST.json REPLY.json`.
+"""The half of test_verl.py that runs beside verl."""
 
-It imports nothing from stream-curate, and never starts Ray.
-"""
-
+import contextlib
 import json
 import re
-import sys
 import time
 from decimal import Decimal
 from pathlib import Path
 
-import ray
 import tokenizers
+import verl
+from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 from pylatexenc.latexwalker import LatexMathNode, LatexWalker
+from verl.trainer.ppo.reward import get_custom_reward_fn
 from verl.utils import hf_tokenizer
 from verl.utils.dataset.rl_dataset import RLHFDataset
 from verl.utils.reward_score import default_compute_score
@@ -36,6 +35,7 @@ def load(file, tokenizer, limit=None):
             "data_source": row["data_source"],
             "prompt": row["raw_prompt"],
             "label": row["reward_model"]["ground_truth"],
+            "index": row["extra_info"]["index"],
         }
         for row in map(dataset.__getitem__, range(len(dataset)))
     ]
@@ -47,11 +47,36 @@ def rewarded(cases):
     verdicts = []
     for case in cases:
         try:
-            result = default_compute_score(*case)
-            verdicts.append((result["score"] if isinstance(result, dict) else result) > 0)
+            verdicts.append(_is_reward(default_compute_score(*case)))
         except NotImplementedError:
             verdicts.append(None)
     return verdicts
+
+
+def _configured(settings):
+    """verl's own configuration, which refuses a setting that it does not have."""
+    with initialize_config_dir(str(Path(verl.__file__).parent / "trainer/config"), version_base=None):
+        return compose("ppo_trainer", settings)
+
+
+def load_by_settings(folder, settings, tokenizer):
+    data = _configured(settings).data
+    with contextlib.chdir(folder):
+        return [load(list(files), tokenizer)["rows"] for files in (data.train_files, data.val_files)]
+
+
+def rewarded_by_settings(folder, settings, rows, responses):
+    with contextlib.chdir(folder):
+        reward = get_custom_reward_fn(_configured(settings))
+    results = (
+        reward(data_source=row["data_source"], solution_str=text, ground_truth=row["label"], extra_info=row)
+        for row, text in zip(rows, responses, strict=True)
+    )
+    return [_is_reward(result) for result in results]
+
+
+def _is_reward(result):
+    return (result["score"] if isinstance(result, dict) else result) > 0
 
 
 def plainly(labels):
@@ -111,9 +136,3 @@ def lengths(tokenizer, prompts):
     count = hf_tokenizer(tokenizer).apply_chat_template
     chats = ([{"role": "user", "content": prompt}] for prompt in prompts)
     return [len(count(chat, add_generation_prompt=True, return_dict=False)) for chat in chats]
-
-
-if __name__ == "__main__":
-    function, request, reply = sys.argv[1:]
-    Path(reply).write_text(json.dumps(globals()[function](**json.loads(Path(request).read_bytes()))))
-    assert not ray.is_initialized()
