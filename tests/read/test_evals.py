@@ -25,6 +25,7 @@ WRAPPINGS = [
     EXAMPLES + "Question: @\nAnswer:",
     "Problem:\nWhat is 17+25?\n\nSolution:\nIt is $\\boxed{42}$.\n\nProblem:\n@\n\nSolution:",
     "What is 17+25?\nAnswer: 42\n\n@\nAnswer:",
+    "What is 17+25?\nAdd them.\n#### 42\n\n@",
     "<|user|>What is 17+25?<|assistant|>42<|user|>@<|assistant|>",
     "@ Adding up, we get $\\boxed{6}$ in all.",
     "@\nSolution: Add them up. The sum is 6.",
@@ -128,6 +129,19 @@ def test_a_stock_question_counts_only_with_its_options():
     options = [["17 is even", "91 is prime", "53 is prime"], ["2 divides 15", "8 divides 104", "7 divides 100"]]
     problems = [f"{INNOCENT[3]}\nA) {a}\nB) {b}\nC) {c}" for a, b, c in options]
     assert leaked([{"question": INNOCENT[3], "options": each} for each in options], problems) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"canary": "Keep this out of training.", "examples": [{"input": text, "target": "3"} for text in PROBLEMS]},
+        {str(n): {"question": text, "answer": "3"} for n, text in enumerate(PROBLEMS)},
+        {"question": dict(enumerate(PROBLEMS)), "answer": dict(enumerate("1234"))},
+        {"question": PROBLEMS[0], "variants": [{"question": text} for text in PROBLEMS[1:]]},
+    ],
+)
+def test_problems_inside_one_object_are_all_guarded(document):
+    assert leaked([document]) == [0, 1, 2, 3]
 
 
 def test_the_named_field_is_guarded():

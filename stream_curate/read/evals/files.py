@@ -7,6 +7,7 @@ from itertools import chain
 from stream_curate.errors import CurateError, UsageError
 from stream_curate.model.evals import EvalProblem
 from stream_curate.read.advice.sample import mostly
+from stream_curate.read.evals.nesting import unnested
 from stream_curate.read.evals.shape import Shape, is_no_problem
 from stream_curate.read.evals.trimming import SharedMargins
 from stream_curate.read.reader import Reader, WholeRecord
@@ -93,7 +94,7 @@ class _Room:
 
 def _read(source: Source, reader: Reader, recipe: Recipe, room: _Room) -> EvalFile:
     """A record that cannot be read is an error: its problem would go unguarded."""
-    records = reader.records(source)
+    records = unnested(reader.records(source))
     sample = _first(records)
     shape = Shape([record.fields for record in sample if not record.fault], recipe)
     margins = SharedMargins.of([found.statement for record in sample if (found := shape.read(record.fields))])

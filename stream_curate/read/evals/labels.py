@@ -73,6 +73,9 @@ class Labels:
 
 
 def _labels(value: Any) -> list[str]:
+    """A list of texts gives the accepted answers, but a list of several numbers is one answer."""
+    if type(value) is list and len(value) > 1 and not any(type(item) is str for item in value):
+        value = str([answer_text(item) for item in value]).replace("'", "")
     labels = []
     for item in value if type(value) is list else [value]:
         text = str(item) if type(item) is bool else answer_text(item)

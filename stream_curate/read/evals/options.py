@@ -33,8 +33,8 @@ def options_in(record: Record, where: Statement) -> tuple[Options, str]:
     return dict(zip(ascii_uppercase, texts, strict=False)), ""
 
 
-def with_options(stem: str, options: Options) -> str:
-    return "\n".join([stem, *(f"{letter}) {text}" for letter, text in options.items())])
+def with_options(stem: str, options: Options, listed: str) -> str:
+    return "\n".join(filter(None, [stem, listed, *(f"{letter}) {text}" for letter, text in options.items())]))
 
 
 def _right_among_wrong(record: Record) -> list[str]:

@@ -74,7 +74,7 @@ class Shape:
             others = [text for text in others if text not in named_text and not is_no_problem(text)]
             return Found(last_problem(named_text), [strip_wrapper(named_text), *others], self._labels.of(record, {}))
         if layout:
-            self._used["+".join(field.name for field in layout.statement.fields)] = None
+            self._used["+".join(field.name for field in layout.statement.fields if field.present)] = None
         return found
 
     def _by_layouts(self, record: Record) -> tuple[Found | None, _Layout | None]:
@@ -130,7 +130,9 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
     question = last_problem(text_of(written))
     stories = [strip_wrapper(text_of(value_at(record, field))) for field in where.story]
     story = "\n".join(text for text in stories if text and text not in question)
-    options, given = options_in(record, where)
+    options, after = options_in(record, where)
+    # One text can follow the question: the input that a task works on, or all the options written out.
+    given, listed = ("", after) if any(field.rank("options") for field in where.options) else (after, "")
     versions = [last_problem(text_of(value_at(record, field))) for field in layout.versions]
     if not given and not ASKS.search(question):  # The first field can be the story, and a later one its question.
         given = next((text for text in versions if ASKS.search(text) and not _stands_alone(text)), "")
@@ -139,7 +141,7 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
         return None
     labels = layout.labels.of(record, options)
     asked, is_confirmed = without_solution(stem, labels)
-    forms = [stem, asked] if not options or _stands_alone(stem) else []
+    forms = [stem, asked] if not (options or listed) or _stands_alone(stem) else []
     if question != (whole := strip_wrapper(_as_written(written))):
         forms.append(whole)  # A row that equals the field goes, whatever we make of the field.
     if story and (_stands_alone(question) or (_DIGIT.search(question) and not _DIGIT.search(story))):
@@ -149,7 +151,7 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
     if story and ASKS.search(story) and not ASKS.search(question):
         forms.append(story)
     forms += filter(_stands_alone, versions)
-    return Found(with_options(asked if is_confirmed else stem, options), forms, labels)
+    return Found(with_options(asked if is_confirmed else stem, options, listed), forms, labels)
 
 
 def _as_written(value: Any) -> str:

@@ -15,11 +15,13 @@ _QUESTION = re.compile(
     r"^[#* ]*(?:Question|Problem|Q|User|Human|Input|问题|题目)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE
 )
 _ANSWER = re.compile(r"^[#* ]*(?:Answer|Solution|A|Assistant|Output|答案|解答)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE)
+_END_OF_EXAMPLE = re.compile(r"(?:\n#### -?[\d.,]+|The (?:final )?answer is [^\n]{1,40})\n\n")
 _SOLUTION = re.compile(r"(?<!\S)[#*]*(?:Answer|Solution|答案|解答|解析)\**[:：]")
 _ASKING = re.compile(r"[?？]|\b(?:Find|Compute|Calculate|Determine|Evaluate|Solve|Simplify|Express)\b|求")
 _SENTENCE_END = re.compile(r"[.?!](?=\s)|[\n。？！]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _FEWEST_SHARING = 3
+_LONGEST_CLOSE = 60  # A solution has at most so many characters after its result, as in "minutes in all."
 
 
 def without_example_turns(record: Record) -> Record:
@@ -50,6 +52,8 @@ def last_problem(prompt: str) -> str:
     elif len(answers) > 1 and answers[-1][0] == answers[-2][0] and is_only_instruction(prompt[answers[-1].end() :]):
         # Where the questions have no headings, a blank line follows each example's answer.
         prompt = prompt[answers[-2].end() : answers[-1].start()].strip().partition("\n\n")[2] or prompt
+    elif ends := list(_END_OF_EXAMPLE.finditer(prompt)):
+        prompt = rest if _ASKING.search(rest := prompt[ends[-1].end() :]) else prompt
     return strip_wrapper(prompt)
 
 
@@ -61,7 +65,8 @@ def without_solution(text: str, labels: Sequence[str]) -> tuple[str, bool]:
     result = result.strip(" \n.*$")
     concluded = mark if mark >= 0 else headings[-1].start() if headings else 0
     asking = list(_ASKING.finditer(text, 0, concluded))
-    if not result or not (asking or headings) or _ASKING.search(text, concluded):
+    is_at_end = len(text) - concluded <= len(result) + _LONGEST_CLOSE
+    if not result or not is_at_end or not (asking or headings) or _ASKING.search(text, concluded):
         return text, False
     if heading := next((each for each in headings if not asking or each.start() > asking[0].start()), None):
         end = heading.start()
