@@ -1,6 +1,7 @@
 """`--benchmarks`: every problem, in order, under a safe name and with a label that can score."""
 
 import ast
+import json
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -43,7 +44,8 @@ def test_labels_can_score(preset):
         "4.5e33": "4.5 \\times 10^{33}",
         "(B)": "B",
     }
-    rows = benchmark([{"problem": "How many, if 3 stay?", "answer": label} for label in labels], preset=preset)
+    evaluation = [{"problem": f"How many, if {n} stay?", "answer": label} for n, label in enumerate(labels)]
+    rows = benchmark(evaluation, preset=preset)
     assert [row["reward_model"]["ground_truth"] for row in rows] == list(labels.values())
     assert [row["extra_info"]["index"] for row in rows] == list(range(len(labels)))
 
@@ -137,3 +139,6 @@ def test_real_benchmarks_keep_every_problem():
     counts = {each["name"]: len(rows_of(each["name"])) for each in Result().manifest["benchmarks"]}
     assert list(counts.values()) == [30, 30, 83, 1319, 500, 272, 675]
     assert all(row["reward_model"]["ground_truth"] for name in counts for row in rows_of(name))
+    for file in SHARED.glob("data/eval/*.json"):  # Minerva's problems hold solved parts, which they need.
+        for published, row in zip(json.loads(file.read_bytes()), rows_of(file.stem), strict=True):
+            assert published["problem"].strip().removesuffix(" Show your work.") in row["prompt"][0]["content"]

@@ -15,7 +15,7 @@ _QUESTION = re.compile(
     r"^[#* ]*(?:Question|Problem|Q|User|Human|Input|问题|题目)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE
 )
 _ANSWER = re.compile(r"^[#* ]*(?:Answer|Solution|A|Assistant|Output|答案|解答)(?: ?\d{1,2})?\**[:：]\**", re.MULTILINE)
-_END_OF_EXAMPLE = re.compile(r"(?:\n#### -?[\d.,]+|The (?:final )?answer is [^\n]{1,40})\n\n")
+_END_OF_EXAMPLE = re.compile(r"\n#### -?[\d.,]+\n\n")  # As GSM8K ends a solution.
 _SOLUTION = re.compile(r"(?<!\S)[#*]*(?:Answer|Solution|答案|解答|解析)\**[:：]")
 _ASKING = re.compile(r"[?？]|\b(?:Find|Compute|Calculate|Determine|Evaluate|Solve|Simplify|Express)\b|求")
 _SENTENCE_END = re.compile(r"[.?!](?=\s)|[\n。？！]")
