@@ -58,8 +58,9 @@ _ASKING = _words(
 )
 # "Solve the following problem" and "find the answer" name no thing to find.
 _EMPTY_ASKING = re.compile(
-    r"\b(?:solve|find|compute|calculate|determine) (?:(?:[a-z-]+ ){0,5}?(?:problems?|questions?|task)\b"
-    r"|(?:the|your) (?:[a-z]+ )?answer\b)|\bsolve (?:it\b|this (?=step))|\bin order to\b|求解(?=[下以这此该].{0,5}题)"
+    r"\b(?:solve|find|compute|calculate|determine) (?:(?:[a-z'-]+ ){0,5}?(?:problems?|questions?|task)\b"
+    r"|(?:the|your) (?:[a-z]+ )?answer\b)|\bsolve (?:it\b|this (?=step))|\bin order to\b|, which\b"
+    r"|求解(?=[下以这此该].{0,5}题)"
 )
 _OBJECTS = _TOPICS | _words("problems questions step it")
 # "There are \boxed{} ways" asks, whereas "the final answer is \boxed{}" shows a form.
@@ -72,14 +73,16 @@ _PLACE = re.compile(
     r"|(?:\$|\\[(\[] ?)?(?:\\+b|\x08)oxed(?: ?\{+(?:[ .…]*|\\[cl]?dots|[XN]|[^\d{}]{0,20}(?:\\text\{)?[^\d{}]{0,20}"
     r"(?i:answer|result|number|solution|value|letter|答案|结果)[^\d{}]{0,20})\}+|(?! ?\{))(?:\$| ?\\[)\]])?"
     r"|</?(?:think|thinking|reasoning|answer|solution)>|[$<\[{](?i:(?:your |final )*(?:answer|number|letter))\b[>\]}]?"
-    r"|\bANSWER\b|[\"'`“](?:Final )?(?:Answer|答案)[:：]|####"
+    r"|\bANSWER\b|[\"'`“](?:Final )?(?:Answer|答案)[:：]|[\"'`“](?i:the (?:final )?answer is)|####"
 )
 PLACE_HINT = re.compile("oxed|nswer|NSWER|答案|####|<|umber[>}\\]]|etter[>}\\]]|LETTER")  # Far quicker to look for.
 _SURE_SIGN = re.compile(
     r"step.by.step|^(?:you are|you're|act as) an? .{0,50}(?:assistant|expert|mathematician|tutor|solver|model)"
     r"|逐步|一步一?步|分步|^你是.{0,20}(?:助手|专家)"
 )
+_REQUESTS = ("Can you ", "Could you ")  # These put an instruction as a question.
 _MATHEMATICS = re.compile(r"[\d?？=+^$\\]|__")
+_EXPLAINING = re.compile(r"(?:please )?explain (?:your|each|every) (?:reasoning|thinking|work|steps?)\b[a-z ]*\.?")
 _ANSWER_FORM = re.compile(r"\b(?:answer|result)s? (?:in|as|to) (?:an? |the )?([a-z]+)")
 
 # The share of unknown words that a sentence can have beside a sure sign, and as an aside.
@@ -90,7 +93,7 @@ _UNKNOWN_IN_ASIDE = 0.3
 @lru_cache(maxsize=256)
 def kind_of(sentence: str) -> Kind:
     words, places = _PLACE.subn(" box ", sentence) if PLACE_HINT.search(sentence) else (sentence, 0)
-    if _MATHEMATICS.search(words):
+    if _MATHEMATICS.search(words.rstrip().removesuffix("?") if words.startswith(_REQUESTS) else words):
         return Kind.OWN
     lowered = words.strip().lower()
     found = _WORD.findall(lowered)
@@ -111,6 +114,7 @@ def kind_of(sentence: str) -> Kind:
         if len(found) == places and "<" not in sentence:
             return Kind.ASIDE  # A box alone can be a blank to fill in.
         return Kind.INSTRUCTION
-    if not unknown and _FORMS.isdisjoint(found) and len(found) > 1 and not _TOPICS.isdisjoint(found):
+    is_formless = _FORMS.isdisjoint(found) or _EXPLAINING.fullmatch(lowered)
+    if not unknown and is_formless and len(found) > 1 and not _TOPICS.isdisjoint(found):
         return Kind.INSTRUCTION
     return Kind.ASIDE if share <= _UNKNOWN_IN_ASIDE else Kind.OWN

@@ -14,7 +14,7 @@ _MOST_SENTENCES = 60
 _NAMES = "problem|question|task|instructions?|input|user|human|answer|final answer|solution|response|assistant"
 _HEADING = re.compile(
     rf"[#* ]*+(?:math )?(?:{_NAMES}|问题|题目|答案|解答|答|解)\**[:：](?:\*\*)?|(?:#+ ?|\*\*)(?:{_NAMES})\**"
-    r"|</?(?:problem|question)>",
+    r"|</?(?:problem|question)>|/(?:no_)?think",
     re.IGNORECASE,
 )
 _OPENING_HEADING = re.compile(rf"(?:{_HEADING.pattern})(?<![^:：*>])|#+ ?(?:{_NAMES})(?=\n)|(?-i:Q:)", re.IGNORECASE)
@@ -27,7 +27,7 @@ _OPENERS = (
 )
 _SENTENCE_START = re.compile(
     rf"(?:\n|[。！？]|[.!?](?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)]?(?=\s)|\s(?=(?:{_OPENERS})\b|请|让我们)"
-    r"|[.$?](?=Let['’]s|Please|请|让我们)|\s(?=(?:Answer|Solution):\Z))\s*+"
+    r"|[.$?](?=Let['’]s|Please|请|让我们)|\s(?=(?:Answer:|Solution:|/think|/no_think)\Z))\s*+"
 )
 _SETS_APART = re.compile(rf"\Z|\n|<[|｜]|<end_of_turn>| (?:{_OPENERS})\b| \[/INST")
 _CLOSING_TAGS = ("</problem>", "</question>")
@@ -36,7 +36,7 @@ _AFTER_COLON = re.compile(r"(?:: |：)(?=(.*\w.*))")
 
 # Most problems show mathematics before anything that could end a sentence, which spares them the closer look.
 _OPENS_WITH_MATHEMATICS = re.compile(
-    r"(?:What|How) |[A-Za-z ,'()-]*+(?:[\d?]|(?:\$|\\[(\[]) ?(?!\\+boxed|[Aa][Nn]|[LN]\w))"
+    r"(?:What|How) |(?!Can you|Could you)[A-Za-z ,'()-]*+(?:[\d?]|(?:\$|\\[(\[]) ?(?!\\+boxed|[Aa][Nn]|[LN]\w))"
 )
 _BACKWARDS_TO_MATHEMATICS = re.compile(r"\?|\.?[a-z ,)}\]-]*+[\d$\\]")
 _CLOSING_STRETCH = 48

@@ -14,6 +14,7 @@ PROBLEMS = [
     r"Evaluate $\log_264$.",
     "What is $7!$?",
     "Name a colour",
+    "Can you find the answer in a dictionary of French?",
     "Solve for x: x + 1 = 5",
     "Ann and Bo play a game. Who wins?",
     "A coin is tossed twice. Find the chance of two heads. Express your answer as a common fraction.",
@@ -42,6 +43,8 @@ WRAPPINGS = [
     "where ANSWER is just the final number or expression that solves the problem. Think step by step before "
     "answering.\n\n@",
     "You are a world-class mathematician. Take your time.\n\n### Problem\n@\n\n### Solution",
+    "Can you solve the following problem? @ Explain your reasoning. Finish with 'The answer is X'. /think",
+    "@\nThe final answer goes in \\boxed{}, which a program will read.",
     "Question: @\nAnswer:",
     "Q: @\nA: Let's think step by step.",
     "Problem:\n@\n\nSolution:",

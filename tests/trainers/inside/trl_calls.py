@@ -14,7 +14,14 @@ def load(files):
 
 
 def rewards(responses, solutions):
-    return accuracy_reward([[{"role": "assistant", "content": text}] for text in responses], solutions)
+    return list(map(_reward, responses, solutions))
+
+
+def _reward(response, solution):
+    try:
+        return accuracy_reward([[{"role": "assistant", "content": response}]], [solution])[0]
+    except RuntimeError:
+        return "raised"
 
 
 def train(folder, script, model):
