@@ -23,7 +23,7 @@ _FIRST_SENTENCE = re.compile(r"(?:[^.!?:\n。！？：]++|(?<=\be\.g|\bi\.e)\.|[
 # An instruction is often glued to a problem that has no full stop, so its usual first words start a sentence too.
 _OPENERS = (
     "Let['’]s|Let us|Please|Put|Think|Reason|Remember|Return|Output|Provide|Present|Give|Show|Write|Place|Enclose|Wrap"
-    "|Make sure|You|Your|Respond|Reply|Solve|End|Finish|Conclude|Box|Format|State|Work|First"
+    "|Make sure|You|Your|Respond|Reply|Solve|End|Finish|Conclude|Box|Format|State|Work|First|Explain"
 )
 _SENTENCE_START = re.compile(
     rf"(?:\n|[。！？]|[.!?](?<!\be\.g\.)(?<!\bi\.e\.)[\"'”)]?(?=\s)|\s(?=(?:{_OPENERS})\b|请|让我们)"
