@@ -1,18 +1,19 @@
 """A build from end to end."""
 
 import os
-import warnings
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import msgspec
 
 from stream_curate.errors import CurateWarning, UsageError, system_errors_explained
 from stream_curate.model.folder import CARD, REPORT
 from stream_curate.model.layouts import layout_for
-from stream_curate.model.manifest import BlocklistCounts, CountsDict, EvalCounts, Manifest
+from stream_curate.model.manifest import CountsDict, Manifest
 from stream_curate.passes.blocklists import sort_blocklist
 from stream_curate.passes.first_pass import build_index, scan_pieces
 from stream_curate.passes.second_pass import bytes_expected, bytes_staged, write_files
@@ -47,27 +48,30 @@ def curate(
     """Do what `stream-curate build` does, and return the counts.
 
     `inputs` is a path or several: files, folders, or "-" for stdin. `options` are the command's, with underscores:
-    `blocklist=["ids.txt"]`, `memory="1GiB"`, `overwrite=True`. With an `executor`, that runs the steps.
+    `blocklist=["ids.txt"]`, `memory="1GiB"`, `thorough=True`. A `recipe` file can give both. With an `executor`, that
+    runs the steps.
 
     Raises `CurateError` where the command would fail, and issues a `CurateWarning` where it would warn.
     """
     prefer_system_pool()
-    manifest = build(make_recipe(listed(inputs), recipe, options), output, Progress(), executor)
+    manifest = build(make_recipe(listed(inputs), recipe, options), output, Progress(), executor).manifest
     for warning in manifest.warnings:
-        warnings.warn(warning, CurateWarning, stacklevel=2)
+        warn(warning, CurateWarning, stacklevel=2)
     counts: CountsDict = msgspec.to_builtins(manifest.counts)
     return counts
 
 
-def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executor | None = None) -> Manifest:
-    if not recipe.inputs or not os.fspath(folder):
-        raise UsageError('name at least one input ("-" is stdin), and the output folder.')
-    if executor and recipe.cluster:
-        raise UsageError("give a cluster or an executor, not both.")
-    layout_for(recipe.trainer, recipe.prompting)
+@dataclass(frozen=True)
+class Built:
+    manifest: Manifest
+    first_problems: dict[str, str]  # Of each evaluation file. They are for the summary, and are never published.
+
+
+def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executor | None = None) -> Built:
+    _check(recipe, folder, executor)
     with system_errors_explained(), ExitStack() as stack:
         # Whatever can be refused is refused before an input is opened: a pipe cannot be read twice.
-        folder, fields = Path(os.path.realpath(folder)), Fields.of(recipe)
+        folder = Path(os.path.realpath(folder))
         lists, evals = find_lists(recipe.blocklists), find_lists(recipe.evals)
         inputs = find_inputs(recipe, [*lists, *evals], folder)
         sources = [spec.source for spec in inputs]
@@ -76,18 +80,17 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         if remote:
             remote.admit([output.scratch, output.staging], [source.path for source in sources if source.size])
         job, cutter = prepare(recipe, inputs, evals, output.scratch, remote)
-        blocklists = [sort_blocklist(job, BlocklistReader(source, cutter.reader, fields)) for source in lists]
+        blocklists = [sort_blocklist(job, BlocklistReader(each, cutter.reader, Fields.of(recipe))) for each in lists]
+        review = IntakeReview()
 
-        # Pass one: judge each record by itself, then index the problems.
+        def done_with(piece: Piece, intake: Intake) -> None:
+            cutter.retire(piece)
+            review.add(piece.spec.source.name, piece.spec.fields, intake)
+
+        # Pass one: check each record by itself, then compare the problems.
         with progress.phase("Reading", lambda: cutter.bytes_read, total_size(sources)):
             pieces = pieces_of(inputs, cutter)
             tasks, all_pieces = stack.enter_context(workers_for(job, pieces, remote, insist=bool(recipe.workers)))
-            review = IntakeReview()
-
-            def done_with(piece: Piece, intake: Intake) -> None:
-                cutter.retire(piece)
-                review.add(piece.spec.source.name, piece.spec.fields, intake)
-
             scanned = scan_pieces(tasks, job, all_pieces, done_with)
             read_warnings, notes = review.finish()
         with progress.phase("Indexing", tasks.counter(), None, unit="steps"):
@@ -99,20 +102,32 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         with progress.phase("Writing", lambda: bytes_staged(output.staging), bytes_expected(job, corpus)):
             files, tally = write_files(tasks, job, corpus, output.staging)
 
+        benchmarks = job.screening.benchmarks
+        warnings = [*filter(None, (each.warning() for each in blocklists)), *cutter.warnings, *read_warnings]
         manifest = describe(
             recipe,
             inputs,
-            [BlocklistCounts(each.name, each.ids, each.blocked) for each in blocklists],
-            [EvalCounts(name, count, tally.leaks[name]) for name, count in job.screening.eval_problems.items()],
-            [],
-            corpus.kept_fields,
-            tally,
-            files,
-            notes,
-            [*filter(None, (each.warning() for each in blocklists)), *cutter.warnings, *read_warnings],
+            blocklists=[each.counts() for each in blocklists],
+            evals=job.screening.evals,
+            benchmarks=benchmarks.entries if benchmarks else [],
+            columns=corpus.kept_fields,
+            tally=tally,
+            files=files,
+            notes=notes,
+            warnings=[*warnings, *(benchmarks.warnings if benchmarks else ())],
         )
-        files[REPORT] = write_sealed(output.staging / REPORT, render_report(manifest, tally, corpus.notable).encode())
+        files[REPORT] = write_sealed(
+            output.staging / REPORT, render_report(manifest, tally, corpus.notable, files).encode()
+        )
         files[CARD] = write_sealed(output.staging / CARD, render_card(manifest).encode())
         manifest.files = list_files(files)
         manifest.warnings += output.commit(files, encode(manifest))
-        return manifest
+        return Built(manifest, {each.name: each.first_problem for each in job.screening.evals})
+
+
+def _check(recipe: Recipe, folder: StrPath, executor: Executor | None) -> None:
+    if not recipe.inputs or not os.fspath(folder):
+        raise UsageError('name at least one input ("-" is stdin), and the output folder.')
+    layout_for(recipe.trainer, recipe.prompting)  # It refuses a trainer that has no layout.
+    if executor and recipe.cluster:
+        raise UsageError("give a cluster or an executor, not both.")

@@ -218,6 +218,8 @@ class Recipe(Reading):
         # The name goes into the card's front matter, where `datasets` reads it as a pattern.
         if not re.fullmatch(r"(?!__)\w[\w .+=,-]*", as_typed(self.name)) or len(as_typed(self.name).encode()) > 200:
             raise UsageError("--name must be a short file name of letters, digits, spaces and . _ + = , -")
+        if self.trainer == "openrlhf" and "," in self.name:
+            raise UsageError("OpenRLHF takes a comma for the end of a path. Choose a --name without one.")
         if self.license is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.+_-]{0,63}", self.license):
             raise UsageError(f"--license takes an identifier such as mit or apache-2.0, not {self.license!r}.")
         if self.system_prompt is not None and not self.system_prompt.strip():

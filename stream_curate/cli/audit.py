@@ -13,13 +13,15 @@ from stream_curate.units import counted, printable
 def audit(arguments: Namespace) -> int:
     from stream_curate.review.audit.survey import audit
 
-    result = audit(arguments.files, arguments.eval, arguments.memory, arguments.scratch)
+    result = audit(arguments.files, arguments.eval, arguments.memory, arguments.scratch, arguments.thorough)
     findings = result.findings
     if arguments.json:
         show(json.dumps({"ok": not findings, "rows": result.rows, "findings": list(map(asdict, findings))}))
     else:
         _show_by_remedy(findings)
         show(f"{counted(result.rows, 'row')}, {counted(len(findings), 'finding')}.")
+        if not arguments.thorough:
+            show("Not looked for: near-duplicates and rows unfit for RL (--thorough).")
     return FAULTS_FOUND if findings else 0
 
 

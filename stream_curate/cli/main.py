@@ -100,13 +100,14 @@ def _build(arguments: argparse.Namespace) -> int:
     from stream_curate.cli.summary import summary
     from stream_curate.pipeline import build
 
-    manifest = build(
+    built = build(
         recipe if recipe.inputs else recipe.reading("-"),
         output,
         Bars() if os.isatty(STDERR) and not quiet else Progress(),
     )
+    manifest = built.manifest
     if not quiet:
-        say(summary(manifest, output))
+        say(summary(manifest, output, built.first_problems))
     for warning in manifest.warnings[:_MOST_WARNINGS]:
         warn(warning)
     if len(manifest.warnings) > _MOST_WARNINGS:

@@ -118,5 +118,8 @@ def _audit() -> argparse.ArgumentParser:
         metavar="FILE",
         help="also look for this benchmark's problems; repeatable",
     )
+    parser.add_argument(
+        "--thorough", action="store_true", default=False, help="also find near-duplicates and unfit rows"
+    )
     parser.add_argument("--memory", default=Recipe.memory, metavar="SIZE", help=f"the peak (default {Recipe.memory})")
     return parser

@@ -1,4 +1,4 @@
-"""The prompts that we write, and the instructions that we recognise in other people's."""
+"""The prompts that we write."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
@@ -17,13 +17,7 @@ _ANSWER_LINE = (
     "Answer: $Answer (without quotes) where $Answer is the answer to the problem.\n\n"
     '{problem}\n\nRemember to put your answer on its own line after "Answer:".'
 )
-_KNOWN_TEMPLATES = (
-    _ANSWER_LINE,
-    _BOXED,
-    _BOXED.replace("{}", "{{}}"),
-    '{problem} Let\'s think step by step and output the final answer after "####".',
-    "{problem} Please reason step by step, and put your final answer within \\boxed{}.",
-)
+GSM8K_TEMPLATE = '{problem} Let\'s think step by step and output the final answer after "####".'
 
 
 @dataclass(frozen=True)
@@ -45,21 +39,3 @@ PRESETS = {
     "answer-line": Preset("math_dapo", _ANSWER_LINE),
     "plain": Preset("DeepScaleR", PLACEHOLDER),
 }
-
-Wrappers = tuple[tuple[str, str], ...]
-
-
-def wrappers(own_template: str = PLACEHOLDER) -> Wrappers:
-    """The text before and after the problem in each known template, starting with the run's own."""
-    halves = (template.split(PLACEHOLDER) for template in (own_template, *_KNOWN_TEMPLATES))
-    pairs = ((parts[0].strip(), parts[1].strip()) for parts in halves if len(parts) == 2)
-    return tuple(dict.fromkeys(pair for pair in pairs if any(pair)))
-
-
-def unwrap(prompt: str, known: Wrappers) -> str:
-    """Remove one instruction, and one only: what it wrapped is the problem, however that ends."""
-    prompt = prompt.strip()
-    for before, after in known:
-        if prompt.endswith(after) and prompt.startswith(before):
-            return prompt[len(before) : len(prompt) - len(after)]
-    return prompt

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stream_curate.errors import CurateError
 from stream_curate.model.ids import FIRST_INTEGER, FIRST_TEXT
+from stream_curate.model.manifest import BlocklistCounts
 from stream_curate.passes.job import Job
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.sort.merge import span_from
@@ -33,6 +34,9 @@ class Blocklist:
             )
         if "text" in theirs:
             self.stray = None
+
+    def counts(self) -> BlocklistCounts:
+        return BlocklistCounts(self.name, self.ids, self.blocked)
 
     def warning(self) -> str | None:
         if not self.ids:

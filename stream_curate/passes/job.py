@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stream_curate.passes.screening import Screening
-from stream_curate.read.fields import Fields
 from stream_curate.recipe import Recipe
 from stream_curate.runtime.budget import Budget
 
@@ -13,7 +12,6 @@ from stream_curate.runtime.budget import Budget
 class Job:
     scratch: Path
     budget: Budget
-    fields: Fields
     screening: Screening
     kept_names: tuple[str, ...] = ()  # Of the fields that `--keep-field` carries, over all the inputs.
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from stream_curate.read.fields import Fields
 from stream_curate.read.reader import Reader
 from stream_curate.read.sources import Source
 from stream_curate.recipe import Recipe
@@ -26,12 +25,8 @@ class Screening:
     benchmarks: "Benchmarks | None"
     memory: int  # That the checks need in each process.
 
-    @property
-    def eval_problems(self) -> dict[str, int]:
-        return {each.name: each.problems for each in self.evals}
-
     @classmethod
-    def prepare(cls, evals: Sequence[Source], reader: Reader, fields: Fields, recipe: Recipe) -> Self:
+    def prepare(cls, evals: Sequence[Source], reader: Reader, recipe: Recipe) -> Self:
         # The recipe goes with every task, and can name thousands of inputs. Rules ask only how they are read.
         ways_to_read = tuple(dict.fromkeys(replace(each, path="", name=None) for each in recipe.inputs))
         recipe = replace(recipe, inputs=ways_to_read)

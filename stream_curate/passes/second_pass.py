@@ -7,16 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from stream_curate.errors import DamagedScratchError
-from stream_curate.model.folder import VALIDATION, shard_stem
+from stream_curate.model.folder import REWARD, VALIDATION, shard_stem
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
 from stream_curate.passes.shards import Emitted, Shard, plan_shards
-from stream_curate.runtime.disk import Sealed, Sink, fresh_path
+from stream_curate.runtime.disk import Sealed, Sink, fresh_path, write_sealed
 from stream_curate.runtime.tasks import Tasks
 from stream_curate.sort.merge import span_from
 from stream_curate.sort.texts import check_readings, combined
 from stream_curate.sort.upkeep import blaming_damage, retire
 from stream_curate.units import MIB
+from stream_curate.write.reward import reward_source
 from stream_curate.write.tally import Tally
 
 _JSON_AROUND_A_ROW = 190  # Bytes of keys and punctuation, about.
@@ -47,7 +48,16 @@ def write_files(tasks: Tasks, job: Job, corpus: Corpus, staging: Path) -> tuple[
     check_readings(corpus.records, readings)
     retire(tasks, corpus.runs)
     joined = tasks.map(_join, ((parts, staging) for parts in lists.values()))
-    return files | dict(zip(lists, joined, strict=True)), tally
+    return files | dict(zip(lists, joined, strict=True)) | _for_the_trainer(job, corpus, staging), tally
+
+
+def _for_the_trainer(job: Job, corpus: Corpus, staging: Path) -> dict[str, Sealed]:
+    """The benchmarks, and a reward function where the trainer needs one."""
+    benchmarks = job.screening.benchmarks
+    files = benchmarks.write(staging, corpus.kept_fields) if benchmarks else {}
+    if source := reward_source(job.recipe, benchmarks.other_answers() if benchmarks else {}):
+        files[REWARD] = write_sealed(staging / REWARD, source.encode())
+    return files
 
 
 def _emit_all(tasks: Tasks, job: Job, corpus: Corpus, shards: Sequence[Shard], staging: Path) -> Iterator[Emitted]:

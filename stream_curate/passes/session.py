@@ -8,7 +8,7 @@ from pathlib import Path
 from stream_curate.passes.job import Job
 from stream_curate.passes.screening import Screening
 from stream_curate.read.cutter import Cutter
-from stream_curate.read.fields import Fields, kept_names
+from stream_curate.read.fields import kept_names
 from stream_curate.read.formats.base import Cutting
 from stream_curate.read.inputs import InputSpec
 from stream_curate.read.pieces import Piece
@@ -29,15 +29,15 @@ _WHOLE_FILES_FOR_A_WORKER = 3
 def prepare(
     recipe: Recipe, inputs: Sequence[InputSpec], evals: Sequence[Source], scratch: Path, remote: Remote | None = None
 ) -> tuple[Job, Cutter]:
-    reader, fields = Reader(scratch, budget.for_reading(recipe)), Fields.of(recipe)
+    reader = Reader(scratch, budget.for_reading(recipe))
     sources = [spec.source for spec in inputs]
-    screening = Screening.prepare(evals, reader, fields, recipe)
+    screening = Screening.prepare(evals, reader, recipe)
     planned = budget.plan(recipe, screening.memory, remote.workers if remote else None, total_size(sources))
     # Workers unpack files themselves, where that will not leave one of them at work long after the others.
     largest = sum(source.size or 0 for source in sources) // planned.workers // _WHOLE_FILES_FOR_A_WORKER
     room_for_windows = planned.workers == 1 or bool(remote)
     cutting = Cutting(scratch, planned.piece_bytes, largest_whole=largest, room_for_windows=room_for_windows)
-    return Job(scratch, planned, fields, screening, kept_names(recipe)), Cutter(reader, cutting)
+    return Job(scratch, planned, screening, kept_names(recipe)), Cutter(reader, cutting)
 
 
 def pieces_of(inputs: Sequence[InputSpec], cutter: Cutter) -> Iterator[Piece]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stream_curate.model.records import Records
 from stream_curate.model.verdicts import Evidence
 from stream_curate.recipe import Recipe
-from stream_curate.rules import basic, contaminated, too_long
+from stream_curate.rules import basic, contaminated, too_long, unfit
 from stream_curate.rules.rule import Rule, Setting
 
 RULES = (
@@ -23,6 +23,7 @@ RULES = (
     Rule("conflicting_answer", "the copies of its problem do not all have the same answer"),
     contaminated.RULE,
     too_long.RULE,
+    unfit.RULE,
     Rule(
         "near_duplicate",
         "a kept row has the same problem and answer in other words",

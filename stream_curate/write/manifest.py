@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -28,6 +28,9 @@ from stream_curate.units import as_typed, counted
 from stream_curate.version import __version__
 from stream_curate.write.tally import Tally
 
+if TYPE_CHECKING:
+    from stream_curate.read.evals import EvalSummary
+
 _MOST_CONFLICTS = 0.2  # Of an input. More than that is likelier a misread than a fact.
 _FEWEST_CONFLICTS = 3  # A single pair in a tiny input is no such sign.
 
@@ -35,8 +38,9 @@ _FEWEST_CONFLICTS = 3  # A single pair in a tiny input is no such sign.
 def describe(
     recipe: Recipe,
     specs: Sequence[InputSpec],
+    *,
     blocklists: list[BlocklistCounts],
-    evals: list[EvalCounts],
+    evals: Sequence["EvalSummary"],
     benchmarks: list[Benchmark],
     columns: dict[str, ColumnType],
     tally: Tally,
@@ -62,7 +66,9 @@ def describe(
         files=list_files(files),
         inputs=inputs,
         blocklists=blocklists,
-        evals=evals,
+        evals=[
+            EvalCounts(each.name, each.problems, tally.leaks[each.name], each.fields, each.commit) for each in evals
+        ],
         benchmarks=benchmarks,
         rules=[rule.reason for rule in rules_of(recipe)],
         columns=columns,

@@ -39,7 +39,6 @@ def counts(found):
 
 def mended(finding):
     options = vars(parser_for("build").parse_args(shlex.split(finding.mend)[2:]))
-    assert options["problem_field"] == "prompt"
     options.pop("quiet", None)
     output = options.pop("output")
     curate(options.pop("inputs"), output, **options)
@@ -175,17 +174,67 @@ def test_a_mend_keeps_the_scorer(data_source):
     assert Result(Path("mended")).rows[0]["data_source"] == data_source
 
 
-@pytest.mark.filterwarnings("ignore:.*which the prompt template does not ask for")
-def test_a_mend_never_doubles_an_instruction():
-    own = row(label="$2$", instruction=" Put it in \\boxed{}.")
-    (label,) = findings(write("own.jsonl", [own]))
-    assert mended(label).prompts == ["Other? Put it in \\boxed{}."]
-    for rows in (
-        [own, row("Known?")],
-        [row(instruction=" Put it in \\boxed{{}}.")],
-        [row(instruction=" Use <answer> tags.")],
-    ):
-        assert [finding.mend for finding in findings(write("a.jsonl", rows))] == [None]
+@pytest.mark.parametrize(
+    "own", [" Put it in \\boxed{}.", " Put it in \\boxed{{}}.", " Use <answer> tags for your answer."]
+)
+def test_a_mend_leaves_one_instruction_and_draws_no_warning(own):
+    label, *_ = findings(write("own.jsonl", [row(label="$2$", instruction=own), row("Known?")]))
+    assert run(*shlex.split(label.mend)[1:], "--quiet").stderr == ""
+    assert Result(Path("mended")).prompts == ["Other?" + INSTRUCTION, "Known?" + INSTRUCTION]
+
+
+def test_an_instruction_that_no_build_can_remove():
+    inside = row("Let x = 2. Put your final answer in \\boxed{}. What is x + 1?", "$3$", instruction="")
+    assert [finding.mend for finding in findings(write("a.jsonl", [inside]))] == [None]
+
+
+def test_a_raw_file_is_offered_a_build():
+    rows = [{"question": f"How many beads are in {n} jars of 5?", "answer": 5 * n} for n in range(1, 1200)]
+    check([write("raw.parquet", parquet(rows))], {"columns": 3 * len(rows), "unchecked": len(rows)})
+    assert len(Result(Path("mended")).rows) == len(rows)
+
+
+def test_placeholder_labels():
+    rows = [row(f"What is x + {at}?", label) for at, label in enumerate(["proof", "notfound", "N/A", "nan"])]
+    assert counts(findings(write("a.jsonl", rows))) == {"labels": 4}
+
+
+def test_thorough():
+    told = "A train covers 135 km in 3 hours at a steady speed. {} its speed in kilometres an hour."
+    rows = [row(told.format("Find"), "45"), row(told.format("Determine"), "45"), row("Is 91 a prime?", "No")]
+    file = write("a.jsonl", rows)
+    assert "--thorough" in run("audit", file).stdout
+    found = json.loads(run("audit", file, "--thorough", "--json", status=3).stdout)["findings"]
+    assert [(each["check"], each["count"]) for each in found] == [("unfit", 1), ("near_duplicates", 1)]
+    run(*shlex.split(found[0]["mend"])[1:])
+    run("audit", "mended/data/deepscaler_curated.parquet", "--thorough")
+
+
+ARROW_TYPES = [
+    *(pa.null(), pa.bool_(), pa.int8(), pa.int64(), pa.uint8(), pa.uint64(), pa.float16(), pa.float32(), pa.float64()),
+    *(pa.time32("s"), pa.time64("us"), pa.timestamp("us", "UTC"), pa.date32(), pa.date64(), pa.duration("s")),
+    *(pa.binary(), pa.binary(2), pa.large_binary(), pa.binary_view(), pa.string(), pa.string_view(), pa.large_string()),
+    *(decimal(5, 2) for decimal in (pa.decimal32, pa.decimal64, pa.decimal128, pa.decimal256)),
+    *(of(pa.int8()) for of in (pa.list_, pa.large_list, pa.list_view, pa.large_list_view)),
+    *(pa.list_(pa.int8(), 1), pa.map_(pa.string(), pa.int8()), pa.dictionary(pa.int8(), pa.string())),
+    *(pa.uuid(), pa.json_(), pa.bool8(), pa.fixed_shape_tensor(pa.int8(), [1]), pa.opaque(pa.int8(), "a", "b")),
+    *(pa.struct([("a", pa.int8())]), pa.struct([("a", pa.uuid())]), pa.list_(pa.decimal32(5, 2))),
+]
+
+
+def test_the_types_that_load_are_those_that_datasets_loads():
+    """Every type that parquet can hold. It has none for unions, intervals and run-end encoding."""
+    datasets = pytest.importorskip("datasets")
+    theirs, ours = [], []
+    for number, kind in enumerate(ARROW_TYPES):
+        pq.write_table(pa.Table.from_pylist([row()]).append_column("x", pa.nulls(1, kind)), path := f"{number}.parquet")
+        try:
+            datasets.Dataset.from_parquet(path, cache_dir="cache")[0]
+        except ValueError:
+            theirs.append(kind)
+        ours += [kind] * bool(findings(path))
+    assert ours == theirs
+    assert pa.uuid() in ours
 
 
 def test_the_command():

@@ -51,13 +51,8 @@ def _lines(found: Suggestion, fields: Fields, them: str) -> list[str]:
         )
     sound, tried = len(found.sound), len(found.trial)
     read = them if sound == tried else f"{sound:,} of the {tried:,} records that were tried"
-    words = [
-        word
-        for name, value in found.changes.items()
-        for word in (f"--{name.replace('_', '-')}", *([] if value is True else [value]))
-    ]
     opening = "Start with these options:" if found.unknown else f"These options would read {read}:"
-    return [*lines, opening, f"  {shlex.join(words)}"]
+    return [*lines, opening, f"  {shlex.join(found.words)}"]
 
 
 def as_one_line(lines: list[str]) -> str:

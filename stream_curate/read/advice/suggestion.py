@@ -42,6 +42,15 @@ class Suggestion:
         names = (*(f"{role}_field" for role in ROLES), *SWITCHES)
         return {name: value for name in names if (value := getattr(self.reading, name)) != getattr(Reading, name)}
 
+    @property
+    def words(self) -> list[str]:
+        """The changes as the command's arguments."""
+        return [
+            word
+            for name, value in self.changes.items()
+            for word in (f"--{name.replace('_', '-')}", *([] if value is True else [value]))
+        ]
+
 
 def suggest(records: list[Record], fields: Fields, keep: bool = False) -> Suggestion:
     """Start from the options in `fields`. With `keep`, other records need those, so they are only added to."""

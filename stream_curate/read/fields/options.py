@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 from stream_curate.errors import UsageError
-from stream_curate.model.presets import Wrappers, wrappers
 from stream_curate.read.batch import FieldPath
 from stream_curate.read.fields.kept import Kept
 from stream_curate.read.fields.names import usual_paths
@@ -57,10 +56,6 @@ class Fields:
             template=template,
             limit=limit,
         )
-
-    @property
-    def wrappers(self) -> Wrappers:
-        return wrappers(self.template)
 
     @property
     def numbered(self) -> bool:

@@ -20,7 +20,7 @@ from stream_curate.read.sources import Source
 from stream_curate.read.streams import BOM
 from stream_curate.review.audit.faults import Faults
 from stream_curate.review.audit.rows import NEEDED
-from stream_curate.review.audit.types import Column, JsonTypes, arrow_columns, may_be_struct, name_of
+from stream_curate.review.audit.types import Column, JsonTypes, arrow_columns, loads, may_be_struct, name_of
 from stream_curate.units import MIB
 
 _TYPED_BYTES = 10 * MIB  # The lines that start within these fix the types of a JSONL file.
@@ -87,8 +87,8 @@ class Loader:
         if rows and not first_group:
             add("unreadable", "a parquet file whose first row group is empty does not load", name)
         for column, kind in self._arrow.items():
-            if kind == "map":
-                add("unreadable", "a column of type map does not load", f"{name}: `{name_of(column)}`")
+            if not loads(kind):
+                add("unreadable", f"a column of type {kind} does not load", f"{name}: `{name_of(column)}`")
         if not may_be_struct(kind := self._arrow.get(("extra_info",), "null")):
             add("columns", _NOT_A_STRUCT, f"{name}: {kind}", rows)
 

@@ -3,27 +3,31 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import count
 
-from stream_curate.model.presets import PLACEHOLDER, PRESETS
+from stream_curate.model.presets import GSM8K_TEMPLATE, PRESETS
+from stream_curate.read.advice.suggestion import Suggestion, suggest
+from stream_curate.read.fields import Fields
+from stream_curate.read.reader import WholeRecord
+from stream_curate.recipe import Recipe
 from stream_curate.review.audit.faults import AuditFinding, Faults
 from stream_curate.review.audit.rows import Profile
-from stream_curate.review.audit.types import Schemas
 from stream_curate.review.findings import Finding
 from stream_curate.rules.labels.scorers import Scorer, scorer_for
 from stream_curate.units import counted
 
-_GSM8K_TEMPLATE = '{problem} Let\'s think step by step and output the final answer after "####".'
 _NO_ROWS = (
-    "A build needs a file, not a pipe, with one user message in `prompt` and a `reward_model.ground_truth` in each "
-    "row. Correct the file where it is made."
+    "A build needs a file, not a pipe, with a problem and a label in its rows, and none were found. "
+    "Correct the file where it is made."
 )
 _OWN_INSTRUCTION = (
-    "Some prompts hold an instruction that a build cannot remove, and it would add a second. "
-    "Remove it, or give it as --prompt-template with {problem} in its place, and build."
+    "Some prompts hold an instruction in their middle, which a build cannot remove, and it would add a second. "
+    "Remove it, and build."
 )
+_MOST_FILES_SAMPLED = 10
 
 
 @dataclass
@@ -36,14 +40,22 @@ class _Plan:
 
 class Mender:
     def __init__(
-        self, given: Sequence[str], evals: Sequence[str], profiles: dict[str, Profile], schemas: Schemas
+        self,
+        given: Sequence[str],
+        recipe: Recipe,
+        profiles: dict[str, Profile],
+        sample: Callable[[str], list[WholeRecord]],
     ) -> None:
-        self._given, self._evals, self._profiles, self._schemas = given, evals, profiles, schemas
+        """`recipe` is the one that the audit read by, and `sample` gives the first records of a file."""
+        self._given, self._recipe, self._profiles, self._sample = given, recipe, profiles, sample
+        self._builds = cache(self._can_build)
         self._commands: dict[tuple[str, ...], str] = {}
         self._outputs = _free_folders()
 
     def mended(self, findings: list[Finding], faults: Faults) -> list[AuditFinding]:
         """One command for all the files if that does no harm, or else one for the files that have the fault."""
+        if not findings:
+            return []
         whole, results = self._plan(list(self._profiles)), []
         for finding in findings:
             key = finding.check, finding.detail
@@ -57,8 +69,16 @@ class Mender:
             )
         return results
 
-    def _builds(self, name: str) -> bool:
-        return bool(self._profiles[name].usable) and not self._profiles[name].stops_build
+    def _can_build(self, name: str) -> bool:
+        return self._profiles[name].can_be_read_again and bool(self._advice([name]).sound)
+
+    def _advice(self, names: list[str]) -> Suggestion:
+        """Files that are not verl's rows at all can still be made into them."""
+        records = [each.fields for name in names[:_MOST_FILES_SAMPLED] for each in self._sample(name) if not each.fault]
+        has_rows = any(self._profiles[name].usable for name in names)
+        coerces = any(self._profiles[name].needs_coercion for name in names)
+        start = replace(self._recipe if has_rows else Recipe(), coerce_answers=coerces)
+        return suggest(records, Fields.of(start), keep=has_rows)
 
     def _command(self, plan: _Plan) -> str | None:
         words = tuple(plan.words)
@@ -70,34 +90,24 @@ class Mender:
         names = list(filter(self._builds, wanted))
         if not names:
             return _Plan(instead=_NO_ROWS)
-        profiles = [self._profiles[name] for name in names]
-        total = _summed(profiles)
-        data_source = _data_source(total)
-        style = _style(data_source, total)
-        if style is None:
+        total = _summed([self._profiles[name] for name in names if self._profiles[name].usable])
+        if total.instructed:
             return _Plan(instead=_OWN_INSTRUCTION)
+        data_source = _data_source(total)
         words = ["stream-curate", "build", *map(_as_path, self._given if len(names) == len(self._profiles) else names)]
-        words += ["--problem-field", "prompt", "--answer-field", "reward_model.ground_truth"]
-        words += [*self._solution_field(), "--number-records", "--optional-solution"]
-        words += ["--coerce-answers"] * total.needs_coercion
-        words += [*style, *(word for path in self._evals for word in ("--eval", _as_path(path))), "--repair-answers"]
+        words += [*self._advice(names).words, *_prompt_options(data_source)]
+        words += [word for path in self._recipe.evals for word in ("--eval", _as_path(path))]
+        words += ["--max-malformed", "100%"] * (total.usable < total.rows)  # The losses below say what goes.
+        words.append("--thorough" if self._recipe.drop_unfit else "--repair-answers")
         loses = [f"leaves out {name}, which a build cannot use" for name in wanted if not self._builds(name)]
         switches = any(scorer_for(name) is not scorer_for(data_source) for name in total.sources)
         return _Plan(words, [*loses, *_losses(total, data_source)], switches_scorer=switches)
-
-    def _solution_field(self) -> list[str]:
-        """A solution that is no text would have its row rejected."""
-        schemas, nested = self._schemas, ("extra_info", "solution")
-        if schemas.has(nested) and schemas.holds_only_text(nested):
-            return ["--solution-field", "extra_info.solution"]
-        return [] if schemas.holds_only_text(("solution",)) else ["--solution-field", "no_solution"]
 
 
 def _summed(profiles: list[Profile]) -> Profile:
     return Profile(
         rows=sum(profile.rows for profile in profiles),
         usable=sum(profile.usable for profile in profiles),
-        needs_coercion=any(profile.needs_coercion for profile in profiles),
         with_system=sum(profile.with_system for profile in profiles),
         multi_turn=sum(profile.multi_turn for profile in profiles),
         instructed=sum(profile.instructed for profile in profiles),
@@ -114,16 +124,14 @@ def _data_source(total: Profile) -> str:
     return PRESETS["answer-line" if asks_for_line else "boxed"].data_source
 
 
-def _style(data_source: str, total: Profile) -> list[str] | None:
-    """The options after which every prompt asks once for what the scorer reads."""
+def _prompt_options(data_source: str) -> list[str]:
+    """The options after which every prompt asks for what the scorer reads."""
     scorer = scorer_for(data_source) or Scorer.BOXED
     preset = "answer-line" if scorer is Scorer.ANSWER_LINE else "boxed"
     words = [] if preset == "boxed" else ["--preset", preset]
     if data_source != PRESETS[preset].data_source:
         words += ["--data-source", data_source]
-    if total.instructed:
-        return [*words, "--prompt-template", PLACEHOLDER] if total.asking[scorer] == total.usable else None
-    return [*words, "--prompt-template", _GSM8K_TEMPLATE] if scorer is Scorer.GSM8K else words
+    return [*words, "--prompt-template", GSM8K_TEMPLATE] if scorer is Scorer.GSM8K else words
 
 
 def _losses(total: Profile, data_source: str) -> Iterator[str]:

@@ -7,21 +7,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stream_curate.model.arrays import strings_of
-from stream_curate.model.presets import Wrappers, unwrap
+from stream_curate.model.layouts import layout_for
+from stream_curate.model.layouts.layout import ANSWER, PROBLEM
 from stream_curate.model.reasons import INVALID_ANSWERS, Number, kind_of
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import answer_text, user_message
+from stream_curate.recipe import Recipe
 from stream_curate.review.audit.faults import Faults
 from stream_curate.rules.labels.doubts import doubtful_labels
 from stream_curate.rules.labels.scorers import Scorer, asks_for, scorer_for
+from stream_curate.text.wrappers import is_only_instruction, strip_wrapper
 from stream_curate.units import clipped
 
-NEEDED = (("data_source",), ("prompt",), ("reward_model", "ground_truth"))
+_PATHS = layout_for("verl", Recipe().prompting).paths
+PROMPT, LABEL = (str(_PATHS[PROBLEM.column][0]),), tuple(map(str, _PATHS[ANSWER.column]))
+NEEDED = (("data_source",), PROMPT, LABEL)
 
 _UNFORMATTED = "\\boxed{{}}"
-_INSTRUCTION = re.compile(r"step[ -]by[ -]step|<answer>|<think>", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _MOST_NAMES = 20
-_BUILD_PATIENCE = 1000  # `build` stops at a file that starts with so many rows that it cannot use.
 
 
 @dataclass
@@ -30,24 +34,25 @@ class Profile:
 
     rows: int = 0
     usable: int = 0
-    stops_build: bool = False
+    can_be_read_again: bool = True
     needs_coercion: bool = False
     with_system: int = 0  # Usable rows with messages besides the user's.
     multi_turn: int = 0
     instructed: int = 0  # Usable rows with an instruction that a build would not remove.
-    asking: Counter[Scorer] = field(default_factory=Counter)  # Of those, the rows that ask for what a scorer reads.
+    asking: Counter[Scorer] = field(
+        default_factory=Counter
+    )  # Of the rows with no scorer, those that ask for one's form.
     sources: Counter[str] = field(default_factory=Counter)  # Rows by their `data_source`, if it has a scorer.
 
 
 class Inspector:
-    def __init__(self, faults: Faults, wrappers: Wrappers) -> None:
-        self._faults, self._wrappers = faults, wrappers
+    def __init__(self, faults: Faults) -> None:
+        self._faults = faults
         self._dict_scores: dict[bool, tuple[int, str]] = {}  # Rows and an example, by whether the score is a dict.
 
     def inspect(self, batch: Batch, places: list[str], profile: Profile) -> None:
         labelled: dict[Scorer, list[tuple[bytes, bytes, str]]] = defaultdict(list)
         for at, (place, *values) in enumerate(zip(places, *map(batch.column, NEEDED), strict=True)):
-            profile.stops_build |= profile.rows >= _BUILD_PATIENCE and not profile.usable
             profile.rows += 1
             if at in batch.faults:
                 continue
@@ -56,10 +61,12 @@ class Inspector:
                     self._faults.add("columns", f"`{'.'.join(path)}` is missing or null", place)
             data_source, chat, label = values
             message = chat if type(chat) is str else user_message(chat)
-            problem = chat if type(chat) is str else unwrap(message or "", self._wrappers)
+            problem = chat if type(chat) is str else strip_wrapper(message or "")
             scorer = self._inspect_source(data_source, place, profile)
             self._inspect_prompt(chat, problem, scorer, place)
             _profile_row(profile, chat, message, problem, label)
+            if message and not scorer:
+                profile.asking.update(each for each in Scorer if asks_for(each, message))
             if type(label) is str:
                 with suppress(UnicodeError):
                     if label.strip().encode() in INVALID_ANSWERS:
@@ -75,7 +82,7 @@ class Inspector:
 
     def finish(self) -> None:
         if len(self._dict_scores) > 1:
-            detail = "one scorer returns a dict and another a number, which crashes validation"
+            detail = "one scorer returns a dict and another a number, which crashes verl's deprecated trainer"
             example = "; ".join(example for _, example in self._dict_scores.values())
             self._faults.add("mixed_scorers", detail, example, min(rows for rows, _ in self._dict_scores.values()))
 
@@ -134,7 +141,5 @@ def _profile_row(profile: Profile, chat: Any, message: str | None, problem: str,
     elif problem.strip() and type(answer_text(label)) is str:
         profile.usable += 1
         profile.with_system += len(messages) > 1
-        if problem.strip() == message.strip():  # No instruction that we know was around it.
-            asked = [scorer for scorer in Scorer if asks_for(scorer, problem)]
-            profile.asking.update(asked)
-            profile.instructed += bool(asked or _INSTRUCTION.search(problem))
+        if any(asks_for(scorer, problem) for scorer in Scorer):  # A build removes an instruction only at either end.
+            profile.instructed += any(map(is_only_instruction, filter(str.strip, _SENTENCE_END.split(problem))))

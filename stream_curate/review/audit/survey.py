@@ -7,7 +7,6 @@ from stream_curate.errors import CurateError, DamagedScratchError
 from stream_curate.passes.first_pass import build_index, scan_pieces
 from stream_curate.passes.session import prepare
 from stream_curate.read.cutter import Cutter
-from stream_curate.read.fields import Fields
 from stream_curate.read.inputs import InputSpec, find_inputs
 from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import Source, find_lists
@@ -15,11 +14,12 @@ from stream_curate.recipe import Recipe
 from stream_curate.review.audit.faults import AuditFinding, Faults
 from stream_curate.review.audit.loading import Loader
 from stream_curate.review.audit.mends import Mender
-from stream_curate.review.audit.rows import Inspector, Profile
+from stream_curate.review.audit.rows import LABEL, PROMPT, Inspector, Profile
 from stream_curate.review.audit.rules import LenientPiece, apply_rules
 from stream_curate.review.audit.types import Schemas
 from stream_curate.review.findings import review_scratch
 from stream_curate.runtime.tasks import Tasks
+from stream_curate.units import MIB
 
 CHECKS = (
     "unreadable",
@@ -32,9 +32,12 @@ CHECKS = (
     "duplicates",
     "conflicts",
     "leaks",
+    "unfit",
+    "near_duplicates",
     "unchecked",
 )
 
+_MOST_RUN_BYTES = 32 * MIB  # The survey of each piece needs room beside the scan.
 _REPLACE = "Replace the file, or leave it out."
 
 
@@ -45,40 +48,46 @@ class Audit:
 
 
 def audit(
-    files: Sequence[str], evals: Sequence[str] = (), memory: int | str = Recipe.memory, scratch: str | None = None
+    files: Sequence[str],
+    evals: Sequence[str] = (),
+    memory: int | str = Recipe.memory,
+    scratch: str | None = None,
+    thorough: bool = False,
 ) -> Audit:
     recipe = Recipe(
-        problem_field="prompt",
-        answer_field="reward_model.ground_truth",
+        problem_field=".".join(PROMPT),
+        answer_field=".".join(LABEL),
         number_records=True,
         optional_solution=True,
         coerce_answers=True,
         eval=evals,
+        near_duplicates=thorough,
+        drop_unfit=thorough,
         memory=memory,
         workers=1,
     )
-    fields = Fields.of(recipe)
     eval_sources = find_lists(recipe.evals)
     inputs = find_inputs(recipe.reading(files), eval_sources)
-    survey = _Survey(fields)
+    survey = _Survey()
     with review_scratch(scratch) as work:
         job, cutter = prepare(recipe, inputs, eval_sources, work)
-        job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, 2**25)))
+        job = replace(job, budget=replace(job.budget, run_bytes=min(job.budget.run_bytes, _MOST_RUN_BYTES)))
         records = scan_pieces(Tasks(), job, survey.pieces(inputs, cutter), lambda piece, _: cutter.retire(piece))
         corpus = build_index(Tasks(), job, records, inputs)
         apply_rules(job, corpus, survey.faults)
-    mender = Mender(files, recipe.evals, survey.profiles, survey.schemas)
-    rows = sum(profile.rows for profile in survey.profiles.values())
-    return Audit(rows, mender.mended(survey.faults.listed(CHECKS), survey.faults))
+        sources = {spec.source.name: spec.source for spec in inputs}
+        mender = Mender(files, recipe, survey.profiles, lambda name: cutter.reader.sample(sources[name]))
+        findings = mender.mended(survey.faults.listed(CHECKS), survey.faults)
+    return Audit(sum(profile.rows for profile in survey.profiles.values()), findings)
 
 
 class _Survey:
     """Looks at each piece on its way to the scan."""
 
-    def __init__(self, fields: Fields) -> None:
+    def __init__(self) -> None:
         self.faults, self.schemas = Faults(), Schemas()
         self.profiles: dict[str, Profile] = {}
-        self._inspector = Inspector(self.faults, fields.wrappers)
+        self._inspector = Inspector(self.faults)
 
     def pieces(self, inputs: Sequence[InputSpec], cutter: Cutter) -> Iterator[Piece]:
         for spec in inputs:
@@ -89,7 +98,7 @@ class _Survey:
         self._inspector.finish()
 
     def _file(self, source: Source, pieces: Iterator[Piece]) -> Iterator[Piece]:
-        profile = self.profiles[source.name] = Profile(stops_build=source.size is None)
+        profile = self.profiles[source.name] = Profile(can_be_read_again=source.size is not None)
         loader = Loader(source, self.faults)
         try:
             for piece in pieces:
@@ -99,7 +108,7 @@ class _Survey:
         except DamagedScratchError:
             raise
         except CurateError as error:
-            profile.stops_build = True
+            profile.can_be_read_again = False
             detail = "a file is damaged or of another kind, and was not checked to its end"
             self.faults.add_unmendable("unreadable", detail, str(error), _REPLACE)
             return

@@ -35,12 +35,22 @@ def arrow_columns(fields: list[Any], within: Column = ()) -> Iterator[tuple[Colu
 
 def _arrow_column(column: Column, kind: pa.DataType) -> Iterator[tuple[Column, str]]:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    name = _JSON if str(kind) == "extension<arrow.json>" else str(kind).partition("<")[0]
+    name = _JSON if str(kind) == "extension<arrow.json>" else _plain_name(kind)
     yield column, name
     if name == "struct":
         yield from arrow_columns([kind.field(at) for at in range(kind.num_fields)], column)
     elif name.endswith("list"):
         yield from _arrow_column((*column, _ITEM), kind.field(0).type)
+
+
+def _plain_name(kind: pa.DataType) -> str:
+    """Without the types of its members, which are columns of their own."""
+    return f"extension {kind.extension_name}" if isinstance(kind, pa.BaseExtensionType) else str(kind).partition("<")[0]
+
+
+def loads(kind: str) -> bool:
+    """Whether `datasets` has a feature for this type."""
+    return not kind.startswith(("map", "decimal32", "decimal64", "list_view", "large_list_view", "extension"))
 
 
 def may_be_struct(kind: str) -> bool:
@@ -142,12 +152,6 @@ class Schemas:
             if column in self._types or len(self._types) < _MOST_COLUMNS:
                 files, first = self._types[column].get(kind, (0, file))
                 self._types[column][kind] = files + 1, first
-
-    def holds_only_text(self, column: Column) -> bool:
-        return self._types.get(column, {}).keys() <= {"string", "large_string", _DATE}
-
-    def has(self, column: Column) -> bool:
-        return column in self._types
 
     def report(self, faults: Faults) -> None:
         for column, types in self._types.items():
