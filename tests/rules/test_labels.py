@@ -11,7 +11,7 @@ from stream_curate.rules.labels import doubts as labels
 from stream_curate.rules.labels import markup as label_markup
 from stream_curate.rules.labels import numbers as label_numbers
 from stream_curate.rules.labels.doubts import Doubt, decayed_escapes, doubtful_labels
-from stream_curate.rules.labels.repairs import repaired_answers, scorable_label
+from stream_curate.rules.labels.repairs import repaired_answers
 from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.text import escapes
 from tests.shared import ROOT, SHARED, needs_shared
@@ -194,11 +194,6 @@ def test_repairs_are_those_listed_and_leave_no_doubt(scorer):
         listed[doubt.position] for doubt in doubtful_labels(repaired, scorer, problems) if doubt.position in listed
     ] == []
     assert all(label == label.strip() and label not in ("''", '""') for label in listed.values())
-
-
-def test_a_benchmark_gets_a_label_that_can_score():
-    assert scorable_label(" 025\n", Scorer.BOXED, "Find $xy$.") == "25"
-    assert scorable_label("{5}", Scorer.BOXED, "") == "{5}"
 
 
 @pytest.mark.parametrize("scorer", [*Scorer, None])

@@ -13,10 +13,3 @@ def repaired_answers(answers: pa.StringArray, scorer: Scorer | None, problems: p
     doubts = doubtful_labels(answers, scorer, problems)
     repairs = {doubt.position: doubt.repaired.encode() for doubt in doubts if doubt.repaired}
     return replaced(answers, np.array(list(repairs)), strings_of(list(repairs.values()))) if repairs else answers
-
-
-def scorable_label(answer: str, scorer: Scorer | None, problem: str) -> str:
-    """Return one answer trimmed and, if that is safe, repaired."""
-    answers, problems = strings_of([answer.strip().encode()]), strings_of([problem.encode(errors="replace")])
-    label: str = repaired_answers(answers, scorer, problems)[0].as_py()
-    return label
