@@ -15,7 +15,7 @@ from stream_curate.read.reader import Reader
 from stream_curate.read.sources import STDIN
 from stream_curate.recipe import Reading, Recipe, flags_of
 from stream_curate.runtime import budget
-from stream_curate.units import as_typed, clipped, printable
+from stream_curate.units import as_typed, clipped, counted, printable
 
 _LONGEST_QUOTE = 400
 _MOST_OTHERS = 12
@@ -49,7 +49,9 @@ def inspect(arguments: argparse.Namespace) -> int:
     for each in unread:
         warn(f"{as_typed(each.path)} is commented out: {each.fault}")
     # A stray file in a folder is no failure, but an input that was asked for by name is.
-    return int(len(unread) == len(findings) or any(each.path in arguments.inputs for each in unread))
+    if len(unread) == len(findings) or any(each.path in arguments.inputs for each in unread):
+        raise CurateError(f"the recipe leaves out {counted(len(unread), 'file')}. Complete it, or name other inputs.")
+    return 0
 
 
 def _table(found: Finding) -> Iterator[str]:

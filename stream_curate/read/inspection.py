@@ -19,7 +19,7 @@ from stream_curate.read.reader import Reader
 
 _SAMPLE_RECORDS = 1000  # For each input. The files of a folder share them.
 _FEWEST_FROM_A_FILE = 20
-_MOST_FILES_POOLED = 50  # Of further files, only the names of the fields are compared.
+_MOST_FILES_POOLED = 10  # Of further files, only the names of the fields are compared.
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,6 @@ def _findings_on_input(files: list[InputSpec], reader: Reader) -> Iterator[Findi
         try:
             records = _sample(spec, reader, most)
         except CurateError as error:
-            if len(files) == 1:
-                raise
             shapes.append(" ".join(error.lines))
             continue
         shape = frozenset(each.name for each in fields_of(records))

@@ -41,13 +41,13 @@ class FirstLook:
                 opening = f"the first {_HOPELESS:,} records of {self._name} are all malformed"
                 raise CurateError(*self._complaint(opening))
 
-    def finish(self) -> str | None:
+    def finish(self, may_be_stray: bool = True) -> str | None:
         """At the input's end: fail, or return a warning, unless it passed."""
         count = self._causes.total()
         if self.passed or not count:
             return None if self.passed else f"{self._name} holds no records."
         complaint = self._complaint(f"{self._name} is all malformed ({counted(count, 'record')})")
-        if count >= _FEW_RECORDS or self._bytes >= _FEW_BYTES:
+        if not may_be_stray or count >= _FEW_RECORDS or self._bytes >= _FEW_BYTES:
             raise CurateError(*complaint)
         return as_one_line(complaint)
 

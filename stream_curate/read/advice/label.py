@@ -98,7 +98,7 @@ def _picked_option(label: Field, statement: Statement | None) -> str | None:
     ):
         return None
     is_lettered = mostly(lambda pair: _LETTERED.match(str(pair[0][0])) and pair[1].isalpha(), pairs)
-    is_an_option = all(key in map(answer_text, each) for each, key in pairs) and type(label.present[0]) is not int
+    is_an_option = all(key in map(answer_text, each) for each, key in pairs)
     return None if is_lettered or is_an_option else "+".join(f.name for f in statement.options) + f"[{label.name}]"
 
 
@@ -122,7 +122,7 @@ def solution_among(fields: list[Field], statement: Statement | None, label: str 
 def id_among(fields: list[Field]) -> str | None:
     """A field that is named as an id, and differs from record to record. `id` itself is trusted to repeat."""
     for field in named("id", fields):
-        if _holds_ids(field) and (_is_distinct(field) or field.name == "id"):
+        if _holds_ids(field) and not field.rank("answer") and (_is_distinct(field) or field.name == "id"):
             return field.name
     return None
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from stream_curate.read.batch import FieldPath, descend
 from stream_curate.read.fields.names import TELLING_WORDS, USUAL_NAMES, words_in
 from stream_curate.read.fields.selector import is_nameable
-from stream_curate.read.fields.values import USER, answer_text, joined_text, messages_of, user_message
+from stream_curate.read.fields.values import ASSISTANT, USER, answer_text, joined_text, messages_of, user_message
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -87,7 +87,7 @@ class Field:
         for tier, words in enumerate((words_in(self.name), self.words)):
             if words in _USUAL.get(role, ()):
                 return tier, _USUAL[role].index(words), len(self.path)
-        if role != "id" and (self.describes or self.rank("id")):
+        if role != "id" and (self.describes or (self.rank("id") and self.words[-1] != "key")):  # As in `answerKey`.
             return None
         # `question_id` is an id, but `id_of_question` is rare. A lone letter tells something only as the whole name.
         words = self.words[-1:] if role == "id" else self.words
@@ -113,7 +113,7 @@ def fields_of(records: list[Record]) -> list[Field]:
 def _paths_in(value: Any, within: FieldPath) -> Iterator[FieldPath]:
     if type(value) is list:
         # Of a chat only the extra members count, such as a label beside the assistant's message.
-        said = ("role", "from", *_GENERIC_KEYS) if messages_of(value, USER) else ()
+        said = ("role", "from", *_GENERIC_KEYS) if messages_of(value, USER + ASSISTANT) else ()
         items = [(str(at), item) for at, item in enumerate(value[:_ITEMS_LOOKED_INTO]) if type(item) is dict]
         for at, item in items:
             yield from _paths_in({key: item[key] for key in item if key not in said}, (*within, at))

@@ -7,11 +7,10 @@ from typing import Any
 
 from stream_curate.model.ids import id_keys
 from stream_curate.read.advice.label import has_mark, id_among, label_among, seeming_id, solution_among
-from stream_curate.read.advice.sample import Field, Record, fields_of, share
+from stream_curate.read.advice.sample import Field, Record, fields_of, mostly, share
 from stream_curate.read.advice.statement import is_prose, repeats, statement_among
 from stream_curate.read.batch import batch_of, descend
 from stream_curate.read.fields import Extracted, Fields, extract
-from stream_curate.read.fields.options import RECORD_NUMBER
 from stream_curate.read.fields.selector import Selector
 from stream_curate.read.fields.values import answer_text, joined_text, reply_in, unlisted
 from stream_curate.recipe import Reading
@@ -58,10 +57,10 @@ def suggest(records: list[Record], fields: Fields, keep: bool = False) -> Sugges
     found: dict[str, list[str]] = {role: [] for role in ROLES}
     left, reading = records, given
     for shape in range(_MOST_SHAPES):  # Records of another shape are left over, and get a turn of their own.
-        for role, spec in _guesses(left, fields.blocklisted, by_name_only=shape > 0):
+        for role, spec in _guesses(left, fields.blocklisted, by_name_only=keep or shape > 0):
             found[role] += [choice for choice in spec.split(",") if choice not in found[role]]
         specs: dict[str, Any] = {f"{role}_field": _merged(role, found[role], given, records, keep) for role in ROLES}
-        tried = _with_switches(replace(given, **specs), records, keep)
+        tried = _with_switches(_with_ids(replace(given, **specs), fields, records), records)
         unread = [records[at] for at in sorted(_trial(records, fields, tried).faults)]
         if shape and len(unread) >= len(left):
             break
@@ -114,15 +113,21 @@ def _merged(role: str, found: list[str], given: Reading, records: list[Record], 
     return ",".join(dict.fromkeys([*found, *own] if is_refined else [*own, *found]))
 
 
-def _with_switches(reading: Reading, records: list[Record], keep: bool) -> Reading:
-    ids = [] if reading.id_field == RECORD_NUMBER else _present(reading.id_field, records)
+def _with_ids(reading: Reading, fields: Fields, records: list[Record]) -> Reading:
+    """Records are numbered if most have no id, or if the user asked for it and no blocklist could mean their ids."""
+    given = fields.reading
+    has_ids = mostly(bool, id_keys(_values(reading.id_field, records), {})[0].tolist())
+    if has_ids and (fields.refuse_own_ids or not given.number_records):
+        return replace(reading, number_records=False)
+    return replace(reading, id_field=given.id_field, number_records=True)
+
+
+def _with_switches(reading: Reading, records: list[Record]) -> Reading:
     answers = _present(reading.answer_field, records)
     labels = [reply_in(value) or (joined_text(value) if isinstance(value, tuple) else value) for value in answers]
     plain = [value for value in _present(reading.problem_field, records) if type(value) is str]
-    numbers = len(ids) * 2 <= len(records) or not any(id_keys(ids, {})[0].tolist())
     return replace(
         reading,
-        number_records=numbers or (reading.number_records and (keep or reading.id_field == Reading.id_field)),
         optional_solution=reading.optional_solution or None in _values(reading.solution_field, records),
         coerce_answers=reading.coerce_answers
         or any(type(text) is not str or unlisted(text) != text for text in labels),

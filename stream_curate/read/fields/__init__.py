@@ -1,6 +1,6 @@
 """From a batch to records: where each field is, and how its values become text."""
 
-from stream_curate.read.fields.extraction import Extracted, extract, read_problems
+from stream_curate.read.fields.extraction import Extracted, extract
 from stream_curate.read.fields.names import USUAL_NAMES, usual_paths
 from stream_curate.read.fields.options import Fields, kept_names
 from stream_curate.read.fields.values import answer_text, user_message
@@ -12,7 +12,6 @@ __all__ = [
     "answer_text",
     "extract",
     "kept_names",
-    "read_problems",
     "user_message",
     "usual_paths",
 ]

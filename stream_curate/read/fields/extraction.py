@@ -17,7 +17,7 @@ from stream_curate.read.fields.options import POSITIONS, RECORD_NUMBER, Fields
 from stream_curate.read.fields.problems import Unwrapper
 from stream_curate.read.fields.salvage import salvage
 from stream_curate.read.fields.selector import values_at
-from stream_curate.read.fields.texts import answers_of, encoded, problems_of, solutions_of
+from stream_curate.read.fields.texts import answers_of, problems_of, solutions_of
 from stream_curate.read.fields.where import HOLDS
 from stream_curate.read.parsing import too_large
 
@@ -93,11 +93,6 @@ def _replaced(texts: Strings, others: dict[int, NDArray[np.uint8]]) -> Strings:
         parts += texts.data[done : texts.offsets[at]], text
         sizes[at], done = len(text), texts.offsets[at + 1]
     return Strings(np.append(0, sizes.cumsum()).astype(np.int32), np.concatenate([*parts, texts.data[done:]]))
-
-
-def read_problems(batch: Batch, paths: tuple[FieldPath, ...], known: object) -> list[bytes]:
-    convert = Unwrapper("{problem}").problem_in
-    return encoded(values_at(batch.column, paths), "problem", convert, batch.faults)
 
 
 def _refuse_own_ids(batch: Batch, fields: Fields, first_number: int) -> None:

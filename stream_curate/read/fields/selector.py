@@ -14,7 +14,8 @@ from stream_curate.units import as_typed
 Column = Callable[[FieldPath], list[Any]]  # Each record's value at a path, or None.
 
 _LOOKUP = re.compile(r"(.+)\[([^\[\]]+)\]")
-_UNUSABLE = re.compile(r'["\\\x00-\x1f]')  # The JSON decoder cannot be told to look for a key that holds these.
+# The JSON decoder cannot be told to look for a key that holds one of these.
+_UNUSABLE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
 _POSITIONS = {
     key: at
     for keys in (string.ascii_uppercase, string.ascii_lowercase, map(str, range(len(string.ascii_uppercase))))
@@ -107,9 +108,6 @@ class Selector:
 
     def values(self, column: Column) -> list[Any]:
         return first_present(choice.values(column) for choice in self.choices)
-
-    def __iter__(self) -> Iterator[FieldPath]:
-        return iter(self.paths)
 
 
 def _choices_of(name: str) -> Iterator[Choice]:

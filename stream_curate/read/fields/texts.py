@@ -31,7 +31,7 @@ def problems_of(batch: Batch, fields: Fields, unwrapper: Unwrapper, faults: Faul
         problem = convert(value)
         return unwrapper.bare(problem) if type(problem) is str else problem
 
-    return Strings.of(encoded(list(map(stripped, fields.problem.values(batch.column))), "problem", None, faults))
+    return Strings.of(_encoded(list(map(stripped, fields.problem.values(batch.column))), "problem", None, faults))
 
 
 def answers_of(batch: Batch, fields: Fields, faults: Faults) -> Strings:
@@ -63,14 +63,14 @@ def solutions_of(batch: Batch, fields: Fields, faults: Faults) -> Strings:
 def _column(batch: Batch, selector: Selector, name: str, convert: Convert, faults: Faults) -> Strings:
     found = selector.is_plain and batch.strings and batch.strings(selector.paths, name != "solution")
     if not found:
-        return Strings.of(encoded(selector.values(batch.column), name, convert, faults))
+        return Strings.of(_encoded(selector.values(batch.column), name, convert, faults))
     texts, missing = found
     for at in missing if convert(None) is None else ():
         faults.setdefault(at, _not_text(name, None))
     return texts
 
 
-def encoded(values: list[Any], name: str, convert: Convert | None, faults: Faults) -> list[bytes]:
+def _encoded(values: list[Any], name: str, convert: Convert | None, faults: Faults) -> list[bytes]:
     """All but a solution are trimmed."""
     trim = name != "solution"
     if convert and values and type(values[0]) is not str:  # Likely none is, so this spares them an exception each.
@@ -94,7 +94,7 @@ def _rewritten(labels: Strings, signs: list[str], rewrite: Callable[[str], str],
     if not any(sign.encode() in data for sign in signs):
         return labels
     texts = [rewrite(data[start:stop].decode()) for start, stop in pairwise(labels.offsets.tolist())]
-    return Strings.of(encoded(texts, "answer", None, faults))
+    return Strings.of(_encoded(texts, "answer", None, faults))
 
 
 def _not_text(name: str, value: object) -> str:
