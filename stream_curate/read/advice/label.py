@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from stream_curate.model.ids import id_keys
-from stream_curate.read.advice.sample import SHORT, Field, Record, fields_of, mostly, named, share
-from stream_curate.read.advice.statement import Statement, statement_among
+from stream_curate.read.advice.sample import SHORT, Field, mostly, named, share
+from stream_curate.read.advice.statement import Statement
 from stream_curate.read.fields.options import POSITIONS
 from stream_curate.read.fields.selector import Joined, option_at
 from stream_curate.read.fields.values import answer_text, final_answer, joined_text, reply_in
@@ -15,12 +15,6 @@ _TOKEN = re.compile(r"\S{1,256}")
 _COUNTING_WORDS = {"number", "num", "no", "row"}
 _FEWEST_TO_TELL = 3  # Among fewer records, values can all differ by chance.
 _MOSTLY_DISTINCT = 0.9
-
-
-def find_label(records: list[Record]) -> str | None:
-    """The value of `--answer-field` that reads the records, given `--coerce-answers` and `--extract-answers`."""
-    fields = fields_of(records)
-    return label_among(fields, statement_among(fields))
 
 
 def label_among(fields: list[Field], statement: Statement | None, by_name_only: bool = False) -> str | None:

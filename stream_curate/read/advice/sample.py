@@ -87,7 +87,7 @@ class Field:
         for tier, words in enumerate((words_in(self.name), self.words)):
             if words in _USUAL.get(role, ()):
                 return tier, _USUAL[role].index(words), len(self.path)
-        if role != "id" and (self.describes or (self.rank("id") and self.words[-1] != "key")):  # As in `answerKey`.
+        if role != "id" and (self.describes or (self.rank("id") and "key" not in self.words)):  # As in `answerKey`.
             return None
         # `question_id` is an id, but `id_of_question` is rare. A lone letter tells something only as the whole name.
         words = self.words[-1:] if role == "id" else self.words

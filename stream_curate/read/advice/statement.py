@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from stream_curate.read.advice.sample import Field, Record, fields_of, mostly, named, share
+from stream_curate.read.advice.sample import Field, Record, mostly, named, share
 from stream_curate.read.batch import descend
 from stream_curate.read.fields.selector import Selector
 from stream_curate.read.fields.values import BOX, joined_text, user_message
@@ -51,12 +51,6 @@ class Statement:
         # Under the default name, only `+` asks for a list of lines to be joined.
         is_listed = any(type(value) is list and user_message(value) is None for value in self.question.present)
         return f"{spec}+" if spec == "problem" and is_listed else spec
-
-
-def find_statement(records: list[Record]) -> str | None:
-    """The value of `--problem-field` that reads the records."""
-    found = statement_among(fields_of(records))
-    return found.spec if found else None
 
 
 def statements(records: list[Record], spec: str) -> list[Any]:

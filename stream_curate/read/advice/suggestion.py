@@ -7,7 +7,7 @@ from typing import Any
 
 from stream_curate.model.ids import id_keys
 from stream_curate.read.advice.label import has_mark, id_among, label_among, seeming_id, solution_among
-from stream_curate.read.advice.sample import Field, Record, fields_of, mostly, share
+from stream_curate.read.advice.sample import Field, Record, fields_of, mostly, share, text_of
 from stream_curate.read.advice.statement import is_prose, repeats, statement_among
 from stream_curate.read.batch import batch_of, descend
 from stream_curate.read.fields import Extracted, Fields, extract
@@ -108,9 +108,11 @@ def _merged(role: str, found: list[str], given: Reading, records: list[Record], 
         is_unusable = role == "solution" and any(type(joined_text(v)) is not str for v in _present(spec, records))
         return _NO_FIELD if is_unusable and not (keep or is_named) else spec
     own = spec.split(",") if keep or is_named else []
-    # The user's choice comes first, unless the field found is an item of it, or a join that holds it.
-    is_refined = any(name != choice and name in choice for name in own for choice in found)
-    return ",".join(dict.fromkeys([*found, *own] if is_refined else [*own, *found]))
+    # What other records need comes first, unless it would hide here what was found, or is only a part of that.
+    present = _present(spec, records)
+    is_hiding = bool(present) and not (is_named and mostly(text_of, present))
+    is_part = any(name != choice and name in choice for name in own for choice in found)
+    return ",".join(dict.fromkeys([*found, *own] if is_hiding or is_part else [*own, *found]))
 
 
 def _with_ids(reading: Reading, fields: Fields, records: list[Record]) -> Reading:
