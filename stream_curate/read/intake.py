@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from stream_curate.errors import CurateError
 from stream_curate.model.reasons import cause_of
-from stream_curate.read.advice.messages import advice_on_lines, as_one_line
 from stream_curate.read.batch import Batch
 from stream_curate.read.fields import Extracted, Fields
 from stream_curate.read.fields.where import FAILS, MISSING, UNLIKE
@@ -127,7 +126,7 @@ class IntakeReview:
         if file.records * _SHARE_TO_WARN < file.malformed < file.records:
             self._flawed_files += 1
             if self._flawed_files <= _MOST_FILES_NAMED:
-                self._warnings.append(as_one_line(_complaint(name, fields, file)))
+                self._warnings.append(" ".join(map(str.strip, _complaint(name, fields, file))))
         self._input.merge(file)
         if not ends_input:
             return
@@ -152,6 +151,8 @@ def _check_malformed(name: str, fields: Fields, intake: Intake) -> None:
 
 
 def _complaint(name: str, fields: Fields, intake: Intake) -> list[str]:
+    from stream_curate.read.advice.messages import advice_on_lines  # Most builds need no advice.
+
     percent = 100 * intake.malformed // intake.records
     share = f"{intake.malformed:,} of the {intake.records:,} records of {name} ({percent}%)"
     verb = "is" if intake.malformed == 1 else "are"

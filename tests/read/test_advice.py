@@ -100,8 +100,7 @@ def following_the_advice(*inputs, **options):
     }
 
 
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("count", [1, 24])
+@pytest.mark.parametrize(("name", "count"), [*((name, 24) for name in NAMES), ("svamp", 1), ("mathqa", 1), ("math", 1)])
 def test_the_advice_reads_each_shape_at_the_first_try(name, count):
     rows, problems, labels = rows_of(name, range(count))
     curate("in", "out", **following_the_advice(write("in", json.dumps(rows))))

@@ -53,8 +53,3 @@ def _lines(found: Suggestion, fields: Fields, them: str) -> list[str]:
     read = them if sound == tried else f"{sound:,} of the {tried:,} records that were tried"
     opening = "Start with these options:" if found.unknown else f"These options would read {read}:"
     return [*lines, opening, f"  {shlex.join(found.words)}"]
-
-
-def as_one_line(lines: list[str]) -> str:
-    """A warning is one line."""
-    return " ".join(map(str.strip, lines))

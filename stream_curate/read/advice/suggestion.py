@@ -16,12 +16,12 @@ from stream_curate.read.fields.values import answer_text, joined_text, reply_in,
 from stream_curate.recipe import Reading
 from stream_curate.text.wrappers import strip_wrapper
 
-ROLES = ("id", "problem", "answer", "solution")
-SWITCHES = ("number_records", "optional_solution", "coerce_answers", "extract_answers", "strip_wrappers")
+_ROLES = ("id", "problem", "answer", "solution")
+_SWITCHES = ("number_records", "optional_solution", "coerce_answers", "extract_answers", "strip_wrappers")
 _MOST_SHAPES = 4
 _SHARE_WRAPPED = 0.2  # Fewer prompts with an instruction are an author's habit, and not the data set's template.
-_SHARE_MARKED = 0.02
-_NO_FIELD = "none"
+_SHARE_MARKED = 0.02  # A stray box in a label is for --repair-answers.
+_NO_FIELD = "none"  # Named in place of a `solution` that is not text, so that the solution counts as missing.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Suggestion:
     @property
     def changes(self) -> dict[str, Any]:
         """The options that say where the fields are and how to read them, where they are not the default."""
-        names = (*(f"{role}_field" for role in ROLES), *SWITCHES)
+        names = (*(f"{role}_field" for role in _ROLES), *_SWITCHES)
         return {name: value for name in names if (value := getattr(self.reading, name)) != getattr(Reading, name)}
 
     @property
@@ -54,12 +54,12 @@ class Suggestion:
 def suggest(records: list[Record], fields: Fields, keep: bool = False) -> Suggestion:
     """Start from the options in `fields`. With `keep`, other records need those, so they are only added to."""
     given = fields.reading
-    found: dict[str, list[str]] = {role: [] for role in ROLES}
+    found: dict[str, list[str]] = {role: [] for role in _ROLES}
     left, reading = records, given
     for shape in range(_MOST_SHAPES):  # Records of another shape are left over, and get a turn of their own.
         for role, spec in _guesses(left, fields.blocklisted, by_name_only=keep or shape > 0):
             found[role] += [choice for choice in spec.split(",") if choice not in found[role]]
-        specs: dict[str, Any] = {f"{role}_field": _merged(role, found[role], given, records, keep) for role in ROLES}
+        specs: dict[str, Any] = {f"{role}_field": _merged(role, found[role], given, records, keep) for role in _ROLES}
         tried = _with_switches(_with_ids(replace(given, **specs), fields, records), records)
         unread = [records[at] for at in sorted(_trial(records, fields, tried).faults)]
         if shape and len(unread) >= len(left):
