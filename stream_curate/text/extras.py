@@ -1,70 +1,90 @@
 """What one copy of a problem often has and another lacks: diagrams, links, options, a number and a credit.
 
-Each pattern is tried only on the rows with a cue, which is a few bytes that every match of it has.
+Only the rows with a cue are looked at. A cue is a few bytes that every extra of its kind has.
 """
+
+import re
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.model.arrays import data_of, matching, offsets_of, replaced, take
+from stream_curate.model.arrays import data_of, offsets_of, replaced, strings_of, take
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.text.spans import Bytes, Mask, Places, are_letters, between
-from stream_curate.text.tokens import without
 
-_PICTURES = r"(?s:\[asy\].*?\[/asy\]|\\begin\{tikzpicture\}.*?\\end\{tikzpicture\})|https?://[^\s\])]+"
-_OPTION = r"(?:\bX[).:．、]|\{X\}|\( X \))"
-_A_TO_D = "(?s:.+?)".join(_OPTION.replace("X", letter) for letter in "ABCD")
-_OPTIONS = rf"(?:\\[a-z]+ ?\{{? ?)?[(（]?{_A_TO_D}[^\n]*(?:\n\W*(?:[a-z]+\W+)?E\W[^\n]*)?"
-_NUMBER = r"^(?:(?:Problem|Question|Example|Exercise|Task) [0-9][0-9.]*[.:)]|[0-9]+(?:\.[0-9]+)?[.、．]\s)"
-_REMARK = r"[.?:。？]\s*[(\[（][^()\[\]（）$\\=<>+?^]*[)\]）]\.?$"
+# A diagram is not sought past the start of another, which keeps the time linear.
+_ASYMPTOTE = re.compile(r"\[asy\](?:[^\[]++|\[(?!/?asy\]))*+\[/asy\]")
+_TIKZ = re.compile(r"\\begin\{tikzpicture\}(?:[^\\]++|\\(?!(?:begin|end)\{tikzpicture\}))*+\\end\{tikzpicture\}")
+_LINK = re.compile(r"https?://[^\s\])]+")
+_OPTIONS = [re.compile(rf"{letter}(?<![A-Za-z]{letter})(?:[).:．、）]| \))") for letter in "ABCD"]
+_BEFORE_OPTIONS = re.compile(r"(?:\\[a-z]+ ?)?[{(（ ]*\Z")
+_LONGEST_BEFORE_OPTIONS = 16
+_AFTER_OPTIONS = re.compile(r".*(?:\n[\W_]{0,9}(?:[a-z]{1,9}\W{1,3})?E\W.*)?")
+_NUMBER = re.compile(r"(?:Problem|Question|Example|Exercise|Task) [0-9][0-9.]*[.:)]|[0-9]+(?:\.[0-9]+)?[.、．]\s")
 _DIGIT_AFTER_NAME = np.array([5, 8, 9])  # Where the number stands after each of the names in `_NUMBER`.
+_REMARK = re.compile(r"[.?:。？]\s*[(\[（][^()\[\]（）$\\=<>+?^]*[)\]）]\.?\Z")
+_LONGEST_REMARK = 160
+
+Changes = dict[int, str]
+"""New texts for some rows."""
+
+
+def without_figures(problems: pa.StringArray) -> Changes:
+    """Leave out diagrams, links and lists of options."""
+    return _edited(problems, {}, _figure_cues(problems))
+
+
+def without_credits(problems: pa.StringArray, earlier: Changes) -> Changes:
+    """Also leave out an opening number such as `Problem 7.`, and a closing remark such as `(15 points)`."""
+    changes = {row: _without_remark(_without_number(text.strip())) for row, text in earlier.items()}
+    return _edited(problems, changes, _credit_cues(problems))
+
+
+def changed(problems: pa.StringArray, changes: Changes) -> pa.StringArray:
+    texts = strings_of([text.encode() for text in changes.values()])
+    return replaced(problems, np.array(list(changes)), texts) if changes else problems
 
 
 def rows_with(texts: pa.StringArray, positions: Places) -> Places:
     """The rows that hold these ascending positions of the texts' bytes."""
     offsets = offsets_of(texts)
-    rows = (offsets - offsets[0]).searchsorted(positions, "right") - 1
-    found: Places = rows[np.diff(rows, prepend=-1) > 0]
-    return found
+    found = np.zeros(len(offsets) + 1, np.bool_)
+    found[offsets.searchsorted(positions + offsets[0], "right")] = True
+    return np.flatnonzero(found[1:])
 
 
-def statements(problems: pa.StringArray) -> tuple[Places, pa.StringArray]:
-    """The rows that may have extras, and those rows without them."""
-    cues = [*_figure_cues(problems), *_credit_cues(problems)]
-    rows = np.flatnonzero(np.bincount(np.concatenate(cues)))
-    return rows, without_credits(without_figures(take(problems, rows)))
+Cues = Iterator[tuple[Places, Callable[[str], str]]]
 
 
-def without_figures(problems: pa.StringArray) -> pa.StringArray:
-    """Leave out diagrams, links and lists of options."""
-    pictures, options = _figure_cues(problems)
-    return _without(_without(problems, pictures, _PICTURES), options, _OPTIONS)
+def _edited(problems: pa.StringArray, changes: Changes, cues: Cues) -> Changes:
+    for rows, edit in cues:
+        for row, text in zip(rows.tolist(), take(problems, rows).to_pylist() if len(rows) else (), strict=True):
+            if len(edited := edit(changes.get(row, text))) < len(text):
+                changes[row] = edited
+    return changes
 
 
-def without_credits(problems: pa.StringArray) -> pa.StringArray:
-    """Leave out an opening number such as `Problem 7.`, and a closing remark such as `(15 points)`."""
-    numbered, closed = _credit_cues(problems)
-    return _without(_without(problems, numbered, _NUMBER), closed, _REMARK)
-
-
-def _figure_cues(problems: pa.StringArray) -> tuple[Places, Places]:
+def _figure_cues(problems: pa.StringArray) -> Cues:
     data = data_of(problems)
     at = sparse_positions((data == ord("/")) | (data == ord("D")) | (data == ord("z")))
     before, here, after = (data.take(at + step, mode="clip") for step in (-1, 0, 1))
     picture = np.where(here == ord("/"), _among(before, "[:"), (here == ord("z")) & (before == ord("k")))
-    option = (here == ord("D")) & ~are_letters(before) & (_among(after, ").:}．、") | (after == before))
-    return rows_with(problems, at[picture]), rows_with(problems, at[option])
+    yield rows_with(problems, at[picture]), _without_pictures
+    ends_option = _among(after, ").:．、）") | (data.take(at + 2, mode="clip") == ord(")"))
+    yield rows_with(problems, at[(here == ord("D")) & ~are_letters(before) & ends_option]), _without_options
 
 
-def _credit_cues(problems: pa.StringArray) -> tuple[Places, Places]:
+def _credit_cues(problems: pa.StringArray) -> Cues:
     data, offsets = data_of(problems), offsets_of(problems)
     rows = np.flatnonzero(np.diff(offsets) > _DIGIT_AFTER_NAME[-1])
     starts, ends = offsets[rows] - offsets[0], offsets[rows + 1] - offsets[0] - 1
     numbered = between(data[starts], "0", "9")
     named = np.flatnonzero(_among(data[starts], "PQET"))
     numbered[named] = between(data[starts[named, np.newaxis] + _DIGIT_AFTER_NAME], "0", "9").any(axis=1)
+    yield rows[numbered], _without_number
     ends -= data[ends] == ord(".")
-    return rows[numbered], rows[_among(data[ends], ")]）") & (data[ends - 1] != ord("\\"))]
+    yield rows[_among(data[ends], ")]）") & (data[ends - 1] != ord("\\"))], _without_remark
 
 
 def _among(data: Bytes, characters: str) -> Mask:
@@ -74,8 +94,32 @@ def _among(data: Bytes, characters: str) -> Mask:
     return wanted.take(data)
 
 
-def _without(texts: pa.StringArray, rows: Places, pattern: str) -> pa.StringArray:
-    # Telling whether a text matches is much quicker than finding where.
-    if len(rows) and len(rows := rows[matching(take(texts, rows), pattern)]):
-        return replaced(texts, rows, without(take(texts, rows), pattern, " "))
-    return texts
+def _without_pictures(text: str) -> str:
+    for pattern, cue in ((_ASYMPTOTE, "[asy]"), (_TIKZ, "tikz"), (_LINK, "://")):
+        if cue in text:
+            text = pattern.sub(" ", text)
+    return text
+
+
+def _without_options(text: str) -> str:
+    marks: list[re.Match[str]] = []
+    for option in _OPTIONS:
+        if not (mark := option.search(text, marks[-1].end() if marks else 0)):
+            return text
+        marks.append(mark)
+    # A point's name can look like a mark. So the list starts at the last A before its B, and its marks must be alike.
+    *_, first = _OPTIONS[0].finditer(text, marks[0].start(), marks[1].start())
+    if len({mark[0][1:] for mark in (first, *marks[1:])}) > 1:
+        return text
+    before = _BEFORE_OPTIONS.search(text, max(0, first.start() - _LONGEST_BEFORE_OPTIONS), first.start())
+    after = _AFTER_OPTIONS.match(text, marks[-1].end())
+    return f"{text[: before.start()]} {text[after.end() :]}" if before and after else text
+
+
+def _without_number(text: str) -> str:
+    return text[number.end() :] if (number := _NUMBER.match(text)) else text
+
+
+def _without_remark(text: str) -> str:
+    remark = _REMARK.search(text, max(0, len(text) - _LONGEST_REMARK)) if text.endswith((")", "]", "）", ".")) else None
+    return text[: remark.start() + 1] if remark else text

@@ -15,9 +15,8 @@ _HALF = np.uint64(32)
 
 def mixed(numbers: NDArray[Any]) -> Hashes:
     """Hashes whose top bits depend on all of a number's, and not in proportion, so that they can be added up."""
-    hashes: Hashes = numbers * _MIX
-    hashes ^= hashes >> _HALF
-    hashes *= _MIX
+    product = numbers.astype(np.uint64, copy=False) * _MIX
+    hashes: Hashes = ((product ^ product >> _HALF) * _MIX).view(np.uint64)
     return hashes
 
 

@@ -4,6 +4,8 @@ Respelling or tokenizing a text costs as much as all the rest of a build. So eve
 take only a look at its digits, and the closer work is left for the problems that share one.
 """
 
+import re
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -12,9 +14,7 @@ from stream_curate.model.arrays import (
     as_arrow,
     bytes_in,
     data_of,
-    matching,
     offsets_of,
-    replaced,
     sizes_of,
     strings_of,
     take,
@@ -22,9 +22,9 @@ from stream_curate.model.arrays import (
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.text.characters import plain_latex
 from stream_curate.text.exact import hashes_of_texts
-from stream_curate.text.extras import rows_with, statements
+from stream_curate.text.extras import changed, rows_with, without_credits, without_figures
 from stream_curate.text.hashing import mixed, places_in_rows, row_sums, top_half
-from stream_curate.text.spans import Bytes, Hashes, Places, between, chunks
+from stream_curate.text.spans import Bytes, Hashes, Mask, Places, between, chunks
 from stream_curate.text.spelling import spelling_keys
 
 RoughKeys = NDArray[np.uint32]
@@ -38,9 +38,20 @@ _DIGITS_HASHED = 64
 _DIGIT_HASHES = np.append(_GROUP_HASHES[: 10 * _DIGITS_HASHED], np.uint64(0))  # By place and digit.
 _NOT_DIGITS = bytes(byte for byte in range(256) if byte not in b"0123456789")
 # The characters that `plain_latex` turns into digits, and the HTML entities whose digits it may change.
-_OTHER_DIGITS = (
-    "[²³¹¼-¾⁰-₉⅐-↉①-⓪㈀-㏿０-９\U0001ccf0-\U0001ccf9\U0001d7ce-\U0001d7ff\U0001f100-\U0001fbf9]|&(?:#|[a-z]+;)"
-)
+_OTHER_RANGES = ["²³", "¹¹", "¼¾", "⁰₉", "⅐↉", "①⓪", "㈀㏿", "０９", "\U0001ccf0\U0001ccf9", "𝟎𝟿", "🄀🯹"]
+_OTHER_DIGITS = re.compile(f"[{''.join(map('-'.join, _OTHER_RANGES))}]|&(?:#|frac|sup|half)")
+
+
+def _openings_of_other_digits() -> Mask:
+    """By their first two bytes, which are much quicker to look for."""
+    openings = np.zeros((256, 256), np.bool_)
+    for first, last in (map(str.encode, ends) for ends in _OTHER_RANGES):
+        openings[first[0], first[1] : last[1] + 1] = True
+    openings[ord("&"), list(b"#fsh")] = True
+    return openings
+
+
+_OPENS_OTHER_DIGIT = _openings_of_other_digits()
 
 
 def spelling_hashes(texts: pa.StringArray) -> NDArray[np.bytes_]:
@@ -50,15 +61,15 @@ def spelling_hashes(texts: pa.StringArray) -> NDArray[np.bytes_]:
 def rough_keys(problems: pa.StringArray) -> tuple[RoughKeys, RoughKeys]:
     """Hash each problem's digits, which no respelling changes, and its large numbers, which few rewordings do."""
     problems = _with_plain_digits(problems)
-    rows, bare = statements(problems)
-    both = pa.concat_arrays([problems, bare]) if len(rows) else problems
+    bare = without_credits(problems, without_figures(problems))
+    both = pa.concat_arrays([problems, strings_of([text.encode() for text in bare.values()])])
     data, starts = data_of(both), offsets_of(both) - offsets_of(both)[0]
     positions = sparse_positions(between(data, "0", "9"))
     offsets = positions.searchsorted(starts)
     digits = data.take(positions) - np.uint8(ord("0"))
     in_order = row_sums(_DIGIT_HASHES.take(places_in_rows(offsets) * 10 + digits, mode="clip"), offsets)
     numbers = _large_numbers(data, starts, positions, offsets, digits)
-    numbers[rows] = numbers[len(problems) :]
+    numbers[list(bare)] = numbers[len(problems) :]
     return top_half(in_order[: len(problems)]), top_half(numbers[: len(problems)])
 
 
@@ -68,11 +79,13 @@ def _with_plain_digits(problems: pa.StringArray) -> pa.StringArray:
         texts = [_first_digits(text) if len(text) > LONGEST_REWORDED else text for text in bytes_in(problems)]
         problems = strings_of(texts)
     data = data_of(problems)
-    rows = rows_with(problems, sparse_positions((data >= 0xC2) | (data == ord("&"))))
-    if len(rows) and len(rows := rows[matching(take(problems, rows), _OTHER_DIGITS)]):
-        plain = [plain_latex(text).encode() for text in take(problems, rows).to_pylist()]
-        problems = replaced(problems, rows, strings_of(plain))
-    return problems
+    at = sparse_positions((data >= 0xC2) | (data == ord("&")))
+    at = at[_OPENS_OTHER_DIGIT[data[at], data.take(at + 1, mode="clip")]]
+    if not len(at):
+        return problems
+    rows = rows_with(problems, at)
+    found = zip(rows.tolist(), take(problems, rows).to_pylist(), strict=True)
+    return changed(problems, {row: plain_latex(text) for row, text in found if _OTHER_DIGITS.search(text)})
 
 
 def _first_digits(text: bytes) -> bytes:

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stream_curate.model.arrays import data_of, offsets_of, sizes_of, take
+from stream_curate.model.arrays import data_of, offsets_of, take
 from stream_curate.rules.copies import words
 from stream_curate.rules.copies.layout import BIT_OF_WORD, SAMPLES, SKETCH
 from stream_curate.sort.runs import Rows
-from stream_curate.text.extras import without_credits, without_figures
+from stream_curate.text.extras import changed, without_credits, without_figures
 from stream_curate.text.hashing import bit_sets, mixed, row_sums, sequence_hashes, set_hashes, top_half
 from stream_curate.text.spans import MIX, Hashes, Lexicon, Mask, Places, hashes_of
 from stream_curate.text.tokens import Kind, Tokens, tokenize
@@ -38,13 +38,10 @@ class _Content:
     kinds: NDArray[np.uint8]
     rows: Places
     offsets: Places
-    joined: Mask  # Whether a token directly follows the one before, with no wording or stop between.
 
     def where(self, keep: Mask) -> Self:
         at = np.flatnonzero(keep)
-        return type(self)(
-            self.hashes[at], self.kinds[at], self.rows[at], at.searchsorted(self.offsets), self.joined[at]
-        )
+        return type(self)(self.hashes.take(at), self.kinds.take(at), self.rows.take(at), at.searchsorted(self.offsets))
 
     def are(self, *kinds: Kind) -> Mask:
         found: Mask = np.uint8(1) << self.kinds & sum(1 << kind for kind in kinds) > 0
@@ -56,10 +53,10 @@ class _Content:
 
 def sketches_of(problems: pa.StringArray) -> Rows:
     sketches = np.zeros(len(problems), SKETCH)
-    statements = without_figures(problems)
-    if len(at := np.flatnonzero(sizes_of(statements) != sizes_of(problems))):
-        sketches["figure"][at] = _byte_sums(take(problems, at)) - _byte_sums(take(statements, at))
-    content = _read_wording(tokenize(without_credits(statements)), sketches)
+    if bare := without_figures(problems):
+        at = np.array(list(bare))
+        sketches["figure"][at] = _byte_sums(take(problems, at)) - _byte_sums(take(changed(problems, bare), at))
+    content, joined = _read_wording(tokenize(changed(problems, without_credits(problems, bare))), sketches)
 
     sketches["content"] = sequence_hashes(content.hashes, content.offsets)
     blanked = np.where(content.are(Kind.NUMBER, Kind.NUMERAL, Kind.OPERATOR), _BLANK, content.hashes)
@@ -68,7 +65,7 @@ def sketches_of(problems: pa.StringArray) -> Rows:
     prose = content.where(is_word)
     sketches["prose"], sketches["word_count"] = prose.in_order(prose.hashes), np.diff(prose.offsets)
     _read_numbers(content.where(content.are(Kind.NUMBER, Kind.NUMERAL)), sketches)
-    pairs, pair_rows = _read_formulas(content, sketches)
+    pairs, pair_rows = _read_formulas(content, joined, sketches)
 
     singles = content.where(content.are(Kind.WORD, Kind.NUMBER, Kind.NUMERAL, Kind.COMMAND))
     terms, rows = np.append(singles.hashes, pairs), np.append(singles.rows, pair_rows)
@@ -81,8 +78,8 @@ def sketches_of(problems: pa.StringArray) -> Rows:
     return sketches
 
 
-def _read_wording(tokens: Tokens, sketches: Rows) -> _Content:
-    """Fill in the frames and choices, and return the tokens that are left."""
+def _read_wording(tokens: Tokens, sketches: Rows) -> tuple[_Content, Mask]:
+    """Fill in the frames and choices. Returns the tokens that are left, and which directly follow the one before."""
     rows = np.repeat(np.arange(len(sketches)), np.diff(tokens.offsets))
     opens_row = np.diff(rows, prepend=-1) > 0
     hashes, kinds = tokens.hashes.copy(), tokens.kinds
@@ -90,7 +87,8 @@ def _read_wording(tokens: Tokens, sketches: Rows) -> _Content:
     known = np.flatnonzero(numbers > 0)
     numbers = numbers[known]
     hashes[known] = _MEANING[numbers]
-    np.bitwise_or.at(sketches["choices"], rows[known], _ALTERNATIVE[numbers])
+    naming = np.flatnonzero(_ALTERNATIVE[numbers] > 0)
+    np.bitwise_or.at(sketches["choices"], rows[known[naming]], _ALTERNATIVE[numbers[naming]])
 
     is_wording, is_idle = np.zeros(len(rows), np.bool_), kinds == Kind.STOP.value
     is_wording[known], is_idle[known] = _IS_WORDING[numbers], _IS_IDLE[numbers]
@@ -102,13 +100,13 @@ def _read_wording(tokens: Tokens, sketches: Rows) -> _Content:
     is_idle[at[~follows & ~leads]] = True
 
     is_content = ~(is_wording | is_idle)
-    everything = _Content(hashes, kinds, rows, tokens.offsets, np.roll(is_content, 1) & ~opens_row)
+    everything = _Content(hashes, kinds, rows, tokens.offsets)
     spoken = everything.where(~is_idle)
     is_blank = is_content[~is_idle]
     in_frame = ~(is_blank & np.roll(is_blank, 1)) | (np.diff(spoken.rows, prepend=-1) > 0)
     frame = spoken.where(in_frame)
     sketches["frame"] = frame.in_order(np.where(is_blank[in_frame], _BLANK, frame.hashes))
-    return everything.where(is_content)
+    return everything.where(is_content), (np.roll(is_content, 1) & ~opens_row)[is_content]
 
 
 def _read_numbers(numbers: _Content, sketches: Rows) -> None:
@@ -120,7 +118,7 @@ def _read_numbers(numbers: _Content, sketches: Rows) -> None:
     sketches["numbers"] = bit_sets(firm.hashes, firm.rows, sketches["numbers"].shape)
 
 
-def _read_formulas(content: _Content, sketches: Rows) -> tuple[Hashes, Places]:
+def _read_formulas(content: _Content, joined: Mask, sketches: Rows) -> tuple[Hashes, Places]:
     """Fill in what describes the formulas. Returns the pairs of neighbours in formulas, and their rows."""
     is_word = content.are(Kind.WORD)
     # Where a product's or a quotient's sign stands, or whether it does, depends on the notation.
@@ -132,7 +130,7 @@ def _read_formulas(content: _Content, sketches: Rows) -> tuple[Hashes, Places]:
     quotients = row_sums((content.hashes == _OVER) * MIX, content.offsets)
     sketches["arithmetic"] = others.in_order(others.hashes) + top_half(quotients)
 
-    stretches = np.cumsum(is_word | ~content.joined)[kept]
+    stretches = np.cumsum(is_word | ~joined)[kept]
     at = np.flatnonzero(~formulas.are(Kind.BRACKET, Kind.NUMERAL))
     paired = np.flatnonzero(np.diff(stretches[at]) == 0)
     left, right = at[paired], at[paired + 1]
