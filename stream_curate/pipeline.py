@@ -72,8 +72,8 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
     with system_errors_explained(), ExitStack() as stack:
         # Whatever can be refused is refused before an input is opened: a pipe cannot be read twice.
         folder = Path(os.path.realpath(folder))
-        lists, evals = find_lists(recipe.blocklists), find_lists(recipe.evals)
-        inputs = find_inputs(recipe, [*lists, *evals], folder)
+        lists, evals = find_lists(recipe.blocklists, progress), find_lists(recipe.evals, progress)
+        inputs = find_inputs(recipe, [*lists, *evals], folder, progress)
         sources = [spec.source for spec in inputs]
         output = stack.enter_context(open_output(folder, recipe))
         remote = stack.enter_context(remote_workers(recipe.cluster, executor, recipe.workers, recipe.memory_bytes))

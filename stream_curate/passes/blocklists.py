@@ -8,7 +8,8 @@ from stream_curate.model.ids import FIRST_INTEGER, FIRST_TEXT
 from stream_curate.model.manifest import BlocklistCounts
 from stream_curate.passes.job import Job
 from stream_curate.read.blocklists.reader import BlocklistReader
-from stream_curate.sort.merge import span_from
+from stream_curate.read.blocklists.remarks import Remarks
+from stream_curate.sort.merge import merged_from, span_from
 from stream_curate.sort.runs import Run, Sorter, table
 from stream_curate.units import MIB, clipped, counted
 
@@ -21,10 +22,13 @@ class Blocklist:
     runs: list[Run]
     ids: int
     stray: str | None  # A text id of its, unless a record turns out to have a text id too.
+    remarks: Remarks
     blocked: int = 0  # Records, once they are ranked.
 
     def check_kinds(self, records: Sequence[Run]) -> None:
         """A list of text ids for records with integer ids, or the reverse, is not the list for these records."""
+        if self.remarks:
+            self.remarks.check(self.name, (rows["key"] for rows in merged_from(records, b"", MIB)))
         ours, theirs = _kinds_of_id(self.runs), _kinds_of_id(records)
         if ours and theirs and not ours & theirs:
             example = f", such as {clipped(self.stray, 60)!r}," if self.stray else ""
@@ -58,7 +62,7 @@ def sort_blocklist(job: Job, reader: BlocklistReader) -> Blocklist:
     sorter = Sorter(job.scratch, min(job.budget.run_bytes, _MOST_RUN_BYTES))
     for keys in reader:
         sorter.add(table(key=keys))
-    return Blocklist(reader.name, sorter.finish(), reader.entries, reader.text_id)
+    return Blocklist(reader.name, sorter.finish(), reader.entries, reader.text_id, reader.remarks)
 
 
 def _kinds_of_id(runs: Sequence[Run]) -> set[str]:

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from stream_curate.model.arrays import as_numpy, as_text, kernel, nulls_in
 from stream_curate.model.vectors import Strings
-from stream_curate.read.arrow_values import nearest
+from stream_curate.read.arrow_values import BINARY, nearest
 from stream_curate.read.batch import FieldPath
 
 
@@ -18,7 +18,7 @@ def texts_of(
     if len(found) != 1:
         return None
     ((array, rest),) = found
-    if rest or array.type not in (pa.string(), pa.large_string()):
+    if rest or array.type not in (pa.string(), pa.large_string(), pa.string_view(), *BINARY):
         return None
     if not checked:
         try:

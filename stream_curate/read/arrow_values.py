@@ -1,6 +1,7 @@
 """Arrow arrays as the values that the same data would have in JSON."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -9,17 +10,22 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from stream_curate.model.reasons import Number
+from stream_curate.model.reasons import MalformedError, Number
 from stream_curate.model.vectors import Strings
 from stream_curate.read.batch import WHOLE, Batch, FieldPath, as_json, descend
-from stream_curate.read.parsing import start_of_oversized
+from stream_curate.read.parsing import parse_value, start_of_oversized
+
+BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())  # Some writers do not mark text as such.
 
 
+@dataclass(frozen=True)
 class Timestamp:
-    """Stands for a date or a time, which no field can use and which Python cannot always represent."""
+    """A date or a time. It is no string, so that it is never taken for a label, and Python cannot hold them all."""
+
+    text: str
 
     def __str__(self) -> str:
-        return "(a date or a time)"
+        return self.text
 
 
 def as_batch(table: pa.RecordBatch, limit: int) -> Batch:
@@ -58,21 +64,40 @@ def values_of(array: pa.Array) -> list[Any]:
         return values_of(array.dictionary_decode())
     if isinstance(kind, pa.UuidType):
         return [value and str(value) for value in array.to_pylist()]
+    if isinstance(kind, pa.JsonType):
+        return [text and _parsed(text) for text in values_of(array.storage)]
     if isinstance(kind, pa.BaseExtensionType):
         return values_of(array.storage)
     if types.is_temporal(kind):
-        return _where_valid(array, [Timestamp()] * len(array))
+        return [text and Timestamp(text) for text in _times(array)]
     if types.is_struct(kind):
-        members = zip(*map(values_of, array.flatten()), strict=True)
+        members = zip(*map(values_of, array.flatten()), strict=True) if kind.num_fields else [()] * len(array)
         return _where_valid(array, [dict(zip(kind.names, row, strict=True)) for row in members])
     if types.is_map(kind):
         pairs = values_of(array.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
         return [row and {str(key): value for key, value in map(dict.values, row)} for row in pairs]
-    if types.is_nested(kind):
+    if types.is_nested(kind) and not (types.is_union(kind) or types.is_run_end_encoded(kind)):
         items = values_of(array.flatten())
         ends = np.cumsum([0, *(length or 0 for length in array.value_lengths().to_pylist())]).tolist()
         return _where_valid(array, [items[start:stop] for start, stop in pairwise(ends)])
     return _scalars(array)
+
+
+def _parsed(text: str) -> Any:
+    """A cell of JSON text, as `datasets` stores objects that differ in shape. What is not JSON stays text."""
+    try:
+        return parse_value(text.encode())
+    except (ValueError, MalformedError, RecursionError):
+        return text
+
+
+def _times(array: pa.Array) -> list[Any]:
+    """In ISO 8601, and in UTC where there is a time zone, since the zones' names may be unknown here."""
+    try:
+        array = array.view(pa.timestamp(array.type.unit)) if types.is_timestamp(array.type) else array
+        return list(array.cast(pa.string()).to_pylist())
+    except pa.ArrowException:
+        return _where_valid(array, ["(a date or a time)"] * len(array))
 
 
 def _scalars(array: pa.Array) -> list[Any]:
@@ -86,7 +111,7 @@ def _scalars(array: pa.Array) -> list[Any]:
         narrow = np.float32 if types.is_float32(kind) else np.float16
         doubles = array.cast(pa.float64()).to_pylist()
         return [value if value is None or value.is_integer() else float(str(narrow(value))) for value in doubles]
-    if not (types.is_binary(kind) or types.is_large_binary(kind)):  # Some writers do not mark text as such.
+    if kind not in BINARY:
         try:
             return list(array.to_pylist())
         except UnicodeDecodeError:

@@ -35,18 +35,6 @@ class Batch:
     def size(self) -> int:
         return len(self.text)
 
-    def first_present(self, paths: Sequence[FieldPath]) -> list[Any]:
-        """Null counts as absent, because parquet cannot tell the two apart."""
-        values = self.column(paths[0])
-        for path in paths[1:]:
-            missing = values.count(None)
-            if not missing:
-                break
-            others = self.column(path)
-            pairs = zip(values, others, strict=True)
-            values = others if missing == len(values) else [other if value is None else value for value, other in pairs]
-        return values
-
 
 def descend(values: list[Any], path: FieldPath) -> list[Any]:
     """Follow the keys and list positions of `path` into each value."""
@@ -67,4 +55,7 @@ def batch_of(records: list[Any]) -> Batch:
 def as_json(record: Any) -> bytes:
     """For the rejects, a record that was not written as JSON."""
     text = json.dumps(record, ensure_ascii=False, default=lambda it: it.text if type(it) is Number else str(it))
-    return text.encode("utf-8", "surrogateescape")
+    try:
+        return text.encode("utf-8", "surrogateescape")  # Bytes that were not UTF-8 are as they were.
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "backslashreplace")

@@ -1,6 +1,7 @@
 """Checking the syntax of large JSON without building it."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -12,6 +13,9 @@ from stream_curate.read.framing import Structure
 
 CROWD = 100_000  # Values in one record.
 
+TOO_MANY_VALUES = f"the record is over the limit of {CROWD:,} values, and a long list in it is needed"
+OMITTED = "0.0e-00000"  # A number that nobody writes takes the place of a list that is left out.
+
 _LONG_ARRAY = 200  # Commas and brackets.
 _LONG_INTEGER = re.compile(rb"[\[,:][ \t\r]*-?[0-9]{4301,}[ \t\r]*[\],}]")
 
@@ -21,16 +25,54 @@ class NotJsonError(MalformedError):
         super().__init__(f"{NOT_JSON}: {cause} (at column {column})")
 
 
+class Omitted:
+    """Stands for a long list of a crowded record."""
+
+    def __str__(self) -> str:
+        return f"(a list that was left out: the record is over the limit of {CROWD:,} values)"
+
+
 def is_crowded(record: bytes) -> bool:
     """Whether it may hold so many values that, as Python objects, they would take thirty times its size."""
     return len(record) > CROWD and record.count(b",") + record.count(b"[") > CROWD
 
 
 def thinned(record: bytes) -> bytes:
-    """With every long array checked, and emptied. No field that we can use is one."""
+    """With long arrays checked and left out: first the flat ones, such as of tokens, and then, if need be, any."""
     record.decode()  # Fails if what is about to be dropped is not UTF-8.
-    parts: list[bytes] = []
-    done = start = level = count = count_at_start = 0
+    for long_arrays in (_flat_arrays, _outermost_arrays):
+        if (
+            sum(
+                np.count_nonzero((marks == ord(",")) | (marks == ord("[")))
+                for _, marks, _ in Structure().marks_in(record)
+            )
+            <= CROWD
+        ):
+            break
+        parts: list[bytes] = []
+        done = 0
+        for start, stop in long_arrays(record):
+            if _is_broken(record[start:stop]) or _LONG_INTEGER.search(record, start, stop):
+                raise NotJsonError("a long array is broken", start + 1)
+            parts += record[done:start], f" {OMITTED} ".encode()
+            done = stop
+        record = b"".join([*parts, record[done:]])
+    return record
+
+
+def _flat_arrays(record: bytes) -> Iterator[tuple[int, int]]:
+    last, count = np.zeros((3, 1), np.int64), 0  # The latest bracket's position, byte, and place among the marks.
+    for positions, marks, _ in Structure().marks_in(record):
+        (found,) = (marks != ord(",")).nonzero()
+        brackets = np.hstack([last, np.array([positions[found], marks[found], count + found])])
+        places, kinds, numbers = brackets
+        is_long = (kinds[:-1] == ord("[")) & (kinds[1:] == ord("]")) & (np.diff(numbers) > _LONG_ARRAY)
+        yield from zip(places[:-1][is_long].tolist(), (places[1:][is_long] + 1).tolist(), strict=True)
+        last, count = brackets[:, -1:], count + len(marks)
+
+
+def _outermost_arrays(record: bytes) -> Iterator[tuple[int, int]]:
+    start = level = count = count_at_start = 0
     for positions, marks, _ in Structure().marks_in(record):
         steps = (marks == ord("[")).astype(np.int64) - (marks == ord("]"))
         levels = level + steps.cumsum()
@@ -38,15 +80,10 @@ def thinned(record: bytes) -> bytes:
             if steps[at] == 1:
                 start, count_at_start = int(positions[at]), count + at
             elif count + at - count_at_start > _LONG_ARRAY:
-                stop = int(positions[at]) + 1
-                if _is_broken(record[start:stop]) or _LONG_INTEGER.search(record, start, stop):
-                    raise NotJsonError("a long array is broken", start + 1)
-                parts += record[done:start], b"[]"
-                done = stop
+                yield start, int(positions[at]) + 1
         level, count = int(levels[-1]) if len(levels) else level, count + len(marks)
     if level > 0:
         raise NotJsonError("the record is cut short", len(record) + 1)
-    return b"".join([*parts, record[done:]])
 
 
 def _is_broken(text: bytes) -> bool:

@@ -1,14 +1,18 @@
 """Looking at the start of an input before its pieces go to the workers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from stream_curate.errors import CurateError
 from stream_curate.read.advice.first_look import FirstLook
 from stream_curate.read.batch import WHOLE, Batch, FieldPath
+from stream_curate.read.formats.csv_table import Csv
 from stream_curate.read.inputs import InputSpec
 from stream_curate.read.pieces import Piece
 from stream_curate.read.reader import first_records
+from stream_curate.read.sniff import refuse_wrapped
+from stream_curate.read.streams import HEAD_BYTES
 from stream_curate.units import KIB
 
 _GLANCE = 8 * KIB  # Read at a time. The first record is nearly always enough.
@@ -23,16 +27,34 @@ def checked(spec: InputSpec, pieces: Iterator[Piece], warnings: list[str]) -> It
         return [record.fields for record in sample if not record.fault]
 
     look = FirstLook(spec.source.name, spec.fields, whole_records, is_first=spec.number == 0)
+    seen = _Seen()
     while not look.passed and (piece := next(pieces, None)):
         held.append(piece)
-        _watch(look, piece)
-    warnings += filter(None, [look.finish()])
+        _watch(look, seen, piece)
+    if not look.passed and seen.records == 1:
+        refuse_wrapped(seen.first, spec.source.name)
+    warning = look.finish()
+    # What has no JSON object at all is no stray shard. It may be a blocklist that lacks its option.
+    if warning and seen.first and (not seen.objects or isinstance(held[0].format, Csv)):
+        raise CurateError(warning)
+    warnings += filter(None, [warning])
     yield from held
     yield from pieces
 
 
-def _watch(look: FirstLook, piece: Piece) -> None:
-    for batch in _glance(piece, piece.spec.fields.paths):
+@dataclass
+class _Seen:
+    records: int = 0
+    objects: int = 0  # Whatever their fields.
+    first: bytes = b""  # The start of the first record, if the input is text.
+
+
+def _watch(look: FirstLook, seen: _Seen, piece: Piece) -> None:
+    for batch in filter(len, _glance(piece, piece.spec.fields.paths)):
+        if batch.text and not seen.records:
+            seen.first = batch.raw(0)[:HEAD_BYTES]
+        seen.records += len(batch)
+        seen.objects += len(batch) - len(batch.faults)
         look.see(batch)
         if look.passed:
             return

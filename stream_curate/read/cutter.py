@@ -28,10 +28,11 @@ class Cutter:
         numbered, sizes = spec.fields.numbered, self.reader.sizes
         with open_source(spec.source, sizes) as content:
             self._open, found = content, format_of(content)
-            for part in found.cut(content, replace(self._cutting, counting=numbered)):
+            for part in found.cut(content, replace(self._cutting, paths=spec.fields.paths, counting=numbered)):
                 self._open = None if part.share else content
-                yield Piece(spec, found, part, sizes, self._number)
+                yield Piece(replace(spec, source=content.source), found, part, sizes, self._number)
                 self._number += part.records if numbered else 0
+        self.warnings += content.warnings
         self._bytes_done, self._open = self.bytes_read, None
 
     def retire(self, piece: Piece) -> None:

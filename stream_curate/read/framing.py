@@ -1,8 +1,10 @@
 """Finding where records end, without parsing them or holding an oversized one whole."""
 
 import io
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,6 +113,12 @@ class Structure:
         self.in_string = bool(in_string[-1]) if len(in_string) else self.in_string
         self._escaped = plain.endswith(b"\\")
         return positions, marks, depths
+
+    @classmethod
+    def after(cls, text: bytes) -> Self:
+        structure = cls()
+        deque(structure.marks_in(text), maxlen=0)
+        return structure
 
     def marks_in(self, record: bytes) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.int64]]]:
         """As `feed`, for a large record, a part at a time."""

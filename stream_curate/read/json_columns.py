@@ -13,9 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from stream_curate.model.arrays import matching, strings_of
 from stream_curate.model.reasons import Number
 from stream_curate.read.arrow_texts import texts_of
-from stream_curate.read.arrow_values import column_of
+from stream_curate.read.arrow_values import column_of, nearest
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.framing import record_of
 from stream_curate.read.lines import Lines
@@ -41,8 +42,8 @@ class _IrregularError(Exception):
 class ColumnDecoder:
     """For the blocks of one piece. It gives up on a piece where it fails more often than not."""
 
-    def __init__(self, paths: Sequence[FieldPath]) -> None:
-        self._paths = paths
+    def __init__(self, paths: Sequence[FieldPath], as_doubles: Sequence[FieldPath] = ()) -> None:
+        self._paths, self._as_doubles = paths, as_doubles
         self._options: pa.json.ParseOptions | None = None
         self._patience = 2
 
@@ -51,10 +52,10 @@ class ColumnDecoder:
             return None
         lines = Lines(block, limit, blanks_count)
         try:
-            self._options = self._options or _options_for(lines, self._paths)
+            self._options = self._options or _options_for(lines, self._paths, self._as_doubles)
             whole = pa.json.ReadOptions(use_threads=False, block_size=2 * _LARGEST_BLOCK)
             (table,) = pa.json.open_json(pa.BufferReader(_settle_odd_lines(lines)), whole, self._options)
-            if len(table) != len(lines) - len(lines.blanks):
+            if len(table) != len(lines) - len(lines.blanks) or _hides_integers(table, block, self._as_doubles):
                 raise _IrregularError
         except (_IrregularError, pa.ArrowException, ValueError):
             self._options, self._patience = None, self._patience - 1
@@ -88,10 +89,18 @@ def _settle_odd_lines(lines: Lines) -> bytes:
     return b"".join([*parts, lines.between(done, len(lines))]) if odd else lines.block
 
 
-def _options_for(lines: Lines, paths: Sequence[FieldPath]) -> pa.json.ParseOptions:
+def _hides_integers(table: pa.RecordBatch, block: bytes, paths: Sequence[FieldPath]) -> bool:
+    """In a column of floats Arrow reads 3 as 3.0, and a kept field must keep its type."""
+    keys = [path[-1] for path in paths if nearest(table, path)[0].type == pa.float64()]
+    if not all(key.isascii() and key.replace(".", "_").isidentifier() for key in keys):
+        return True  # Such a key may be written with escapes, so it cannot be searched for.
+    return bool(keys) and bool(matching(strings_of([block]), rf'"({"|".join(keys)})"\s*:\s*-?[0-9]+\s*[,}}]')[0])
+
+
+def _options_for(lines: Lines, paths: Sequence[FieldPath], as_doubles: Sequence[FieldPath]) -> pa.json.ParseOptions:
     sample = [lines.settle(at) for at in range(np.count_nonzero(lines.bounds[:-1] < _SAMPLE))]
     shape = _type_of(sample, _MOST_COLUMNS)
-    if not all(_is_exact(shape, path) for path in paths):
+    if not all(_is_exact(shape, path, path in as_doubles) for path in paths):
         raise _IrregularError
     return pa.json.ParseOptions(pa.schema(shape), unexpected_field_behavior="error")
 
@@ -113,8 +122,8 @@ def _type_of(values: list[Any], columns: int) -> pa.DataType:
     raise _IrregularError
 
 
-def _is_exact(kind: pa.DataType, path: FieldPath) -> bool:
+def _is_exact(kind: pa.DataType, path: FieldPath, as_double: bool) -> bool:
     """Whether Arrow should build the field. A float would lose digits, and msgspec builds lists faster."""
     if path and pa.types.is_struct(kind):
-        return kind.get_field_index(path[0]) < 0 or _is_exact(kind.field(path[0]).type, path[1:])
-    return kind in (pa.string(), pa.int64(), pa.bool_())
+        return kind.get_field_index(path[0]) < 0 or _is_exact(kind.field(path[0]).type, path[1:], as_double)
+    return kind in (pa.string(), pa.int64(), pa.bool_()) or (as_double and kind == pa.float64())

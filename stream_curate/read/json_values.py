@@ -12,7 +12,7 @@ import numpy as np
 
 from stream_curate.model.reasons import MAX_DEPTH, Number, sweep
 from stream_curate.read.batch import WHOLE, Batch, FieldPath, descend
-from stream_curate.read.bulk import CROWD, is_crowded
+from stream_curate.read.bulk import CROWD, TOO_MANY_VALUES, Omitted, is_crowded
 from stream_curate.read.framing import lines_of
 from stream_curate.read.lines import Lines
 
@@ -37,7 +37,10 @@ def decode_lines(lines: Lines, paths: Sequence[FieldPath]) -> Batch:
     suspects = _unchecked(lines)
     records, refused = _decode(decoder, lines)
     for at in {*suspects, *refused}:
-        records[at] = decoder.type(*map(lines.settle(at).get, names))
+        record = lines.settle(at)
+        if lines.sizes[at] > CROWD and any(_is_omitted(record, path) for path in paths):
+            lines.faults[at] = TOO_MANY_VALUES
+        records[at] = decoder.type(*map(record.get, names))
     if lines.blanks:
         records = [record for at, record in enumerate(records) if at not in lines.blanks]
 
@@ -45,6 +48,10 @@ def decode_lines(lines: Lines, paths: Sequence[FieldPath]) -> Batch:
         return descend(list(map(attrgetter(f"field{names.index(path[0])}"), records)), path[1:])
 
     return lines.batch(column)
+
+
+def _is_omitted(record: dict[str, Any], path: FieldPath) -> bool:
+    return any(type(descend([record], path[: depth + 1])[0]) is Omitted for depth in range(len(path)))
 
 
 def _decode(decoder: _Decoder, lines: Lines) -> tuple[list[Any], list[int]]:

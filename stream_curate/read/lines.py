@@ -20,11 +20,11 @@ _SAMPLED_DIGITS = re.compile(rb"[0-9]{67}")  # Every 64th byte of an integer too
 class Lines:
     """A fast decoder takes what it is sure of, and has the other lines `settle`d one by one."""
 
-    def __init__(self, block: bytes, limit: int, blanks_count: bool) -> None:
+    def __init__(self, block: bytes, limit: int, blanks_count: bool, lists_count: bool = False) -> None:
         self.block, self.text, self.limit = block, np.frombuffer(block, np.uint8), limit
         self.bounds = np.append(0, sparse_positions(self.text == ord("\n")) + 1)
         self.sizes = self.bounds[1:] - self.bounds[:-1]
-        self.blanks_count = blanks_count
+        self.blanks_count, self.lists_count = blanks_count, lists_count
         self.blanks: set[int] = set()
         self.faults: dict[int, str] = {}
         self.not_json: set[int] = set()  # The lines whose fault is in their syntax.
@@ -65,7 +65,7 @@ class Lines:
         """The line's fields. If it is blank or malformed, that is noted and it has none."""
         try:
             if self.blanks_count or not is_blank(self[at], self.limit):
-                return parse_record(record_of(self[at]), self.limit)
+                return parse_record(record_of(self[at]), self.limit, self.lists_count)
             self.blanks.add(at)
         except MalformedError as error:
             self.faults[at] = str(error)

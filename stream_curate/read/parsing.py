@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections import deque
 from typing import Any
 
 from stream_curate.model.reasons import MAX_DEPTH, MalformedError, Number, kind_of
-from stream_curate.read.bulk import NotJsonError, is_crowded, thinned
+from stream_curate.read.bulk import OMITTED, TOO_MANY_VALUES, NotJsonError, Omitted, is_crowded, thinned
 from stream_curate.read.framing import Structure, depth_of
 from stream_curate.units import KIB, show_size
 
+NOT_UTF8 = "the bytes are not UTF-8; name the file's encoding with --encoding"
+
 _decoder = json.JSONDecoder(parse_float=Number)
+_thinned_decoder = json.JSONDecoder(parse_float=lambda text: Omitted() if text == OMITTED else Number(text))
 _COMMA_AT_END = re.compile(r",\s*[\]}]")  # Where Python 3.13 and later stop.
 
 
@@ -22,31 +24,37 @@ def too_large(limit: int) -> str:
     return f"the record is over the limit of {show_size(limit)}; see --max-record-size"
 
 
-def parse_record(record: bytes, limit: int) -> dict[str, Any]:
+def parse_record(record: bytes, limit: int, lists_count: bool = False) -> dict[str, Any]:
+    """If `lists_count` as records, the fields of one are named by position."""
     if len(record) > limit:
         raise MalformedError(too_large(limit))
     if record.count(b"[") + record.count(b"{") > MAX_DEPTH and depth_of(record) > MAX_DEPTH:
         raise MalformedError(f"the record is nested over the limit of {MAX_DEPTH} levels")
     try:
-        value = _decoder.decode((thinned(record) if is_crowded(record) else record).decode())
+        value = parse_value(record)
     except UnicodeDecodeError as error:
-        raise MalformedError(
-            f"the bytes are not UTF-8; name the file's encoding with --encoding (at byte {error.start + 1})"
-        ) from None
+        raise MalformedError(f"{NOT_UTF8} (at byte {error.start + 1})") from None
     except json.JSONDecodeError as error:
         raise NotJsonError(_diagnosis(error), error.pos + 1) from None
     except ValueError:
         raise MalformedError("an integer is over the limit of 4,300 digits") from None
+    if type(value) is Omitted:
+        raise MalformedError(TOO_MANY_VALUES)
+    if type(value) is list and lists_count:
+        return {str(at): item for at, item in enumerate(value)}
     if type(value) is not dict:
         raise MalformedError(f"the record is {'null' if value is None else kind_of(value)}, not a JSON object")
     return value
 
 
+def parse_value(text: bytes) -> Any:
+    return _thinned_decoder.decode(thinned(text).decode()) if is_crowded(text) else _decoder.decode(text.decode())
+
+
 def _diagnosis(error: json.JSONDecodeError) -> str:
     """By what stands before and at the place where the decoder stopped."""
     sound, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
-    before, structure = sound[-1:], Structure()
-    deque(structure.marks_in(sound.encode()), maxlen=0)
+    before, structure = sound[-1:], Structure.after(sound.encode())
     value_is_due = before in "[{,:"
     if structure.in_string and error.doc[error.pos : error.pos + 1] >= " ":
         return "an unescaped backslash; JSON needs LaTeX's backslashes doubled"

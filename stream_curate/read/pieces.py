@@ -42,4 +42,6 @@ class Piece:
 
     def batches(self, paths: Sequence[FieldPath], in_columns: bool = False) -> Iterator[Batch]:
         with self.part.file.checked():
-            yield from self.format.decode(self.part, Request(paths, self.sizes, in_columns))
+            yield from self.format.decode(
+                self.part, Request(paths, self.sizes, in_columns, self.spec.fields.side_paths)
+            )

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from stream_curate.read.batch import WHOLE, Batch, FieldPath
@@ -57,10 +56,6 @@ class Reader:
     def decode(self, found: Format, part: Part, paths: Sequence[FieldPath]) -> Iterator[Batch]:
         with part.file.checked():
             yield from found.decode(part, Request(paths, self.sizes))
-
-    def cut(self, source: Source) -> list[Any]:
-        """The earlier way to `batches`, until its last caller has moved."""
-        return [SimpleNamespace(batches=lambda paths, _: (replace(it, span=0) for it in self.batches(source, paths)))]
 
 
 def first_records(batches: Iterable[Batch], most: int = _SAMPLE_RECORDS) -> list[WholeRecord]:

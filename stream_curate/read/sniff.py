@@ -1,6 +1,5 @@
 """Telling from its first bytes what a file is, and what to do where it is nothing that we read."""
 
-import csv
 import json
 import re
 from contextlib import suppress
@@ -8,20 +7,23 @@ from itertools import islice
 
 from stream_curate.errors import CurateError
 from stream_curate.read.streams import BOM
+from stream_curate.units import clipped
 
 _UNPACK = "Unpack it, and give the folder."
-_TO_JSONL = "Convert it to JSONL or parquet"
 _SIGNATURES = (
     (rb"version https://git-lfs", "a Git LFS pointer, not the data. Run `git lfs pull` in its repository."),
-    (rb"PK\x03\x04|PK\x05\x06", f"a zip archive (or an Excel workbook). {_UNPACK}"),
+    (rb"PK\x03\x04|PK\x05\x06", f"a zip archive. {_UNPACK} If it is an Excel workbook, save it as CSV in UTF-8."),
     (rb"(?s).{257}ustar(\x00| {2}\x00)", f"a tar archive. {_UNPACK}"),
     (rb"7z\xbc\xaf|Rar!\x1a", f"a 7z or RAR archive. {_UNPACK}"),
     (rb"\x04\x22\x4d\x18", "compressed with LZ4. Pipe it through `lz4 -dc`."),
-    (rb"ARROW1|\xff\xff\xff\xff", f"an Arrow file. {_TO_JSONL}, for example with `Dataset.to_parquet`."),
+    (rb"\xd0\xcf\x11\xe0", "an Excel workbook, or another Office file. Save it as CSV in UTF-8."),
     (rb"[ -~]\x00[\t-~]\x00", "UTF-16 without a byte-order mark. Give --encoding utf-16-le."),
     (rb"\x00[ -~]\x00[\t-~]", "UTF-16 without a byte-order mark. Give --encoding utf-16-be."),
 )
-_OBJECT_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{[ \t]*"[^\r\n]*\}[ \t\r]*$', re.MULTILINE)
+_OBJECT_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{[ \t]*"(?!"[^:])[^\r\n]*\}[ \t\r]*$', re.MULTILINE)
+_MESSAGE = rb'\{\s*"(role|content|from|value)"'
+_LIST_RECORD = re.compile(rb'\[\s*(["0-9-]|%b)' % _MESSAGE)
+_ARRAY_OF_RECORDS = re.compile(rb'(?s)(\xef\xbb\xbf)?\s*\[\s*(?!%b)\{\s*".*?\}\s*,\s*\{\s*"' % _MESSAGE)
 _PREFACE = re.compile(rb"((#|//|/\*|```).*\n\s*)+")
 _MARKUP = re.compile(rb"(?i)<(!doctype|html|head|body|\?xml|!--)")
 
@@ -39,9 +41,17 @@ def refuse_foreign(head: bytes, name: str) -> None:
         raise CurateError(f"{name} is an HTML or XML page, likely an error from a download. Download the data again.")
 
 
+def may_be_json(head: bytes) -> bool:
+    start = start_of(head)
+    body = start[preface.end() :] if (preface := _PREFACE.match(start)) else start
+    return body.startswith((b"{", b"[")) or bool(_OBJECT_LINE.search(head))
+
+
 def is_array(head: bytes) -> bool:
-    """A JSONL file can start with `[` too, where its first line is junk."""
+    """A JSONL file can start with `[` too, where its first line is junk or its records are lists."""
     first, _, rest = start_of(head).partition(b"\n")
+    if _LIST_RECORD.match(first) and first.rstrip().endswith(b"]") and rest.lstrip().startswith(b"["):
+        return False
     continues = first.rstrip().endswith((b"[", b"{", b",", b":")) or rest.lstrip().startswith((b",", b"]"))
     return first.startswith(b"[") and (continues or not _OBJECT_LINE.search(rest))
 
@@ -49,18 +59,25 @@ def is_array(head: bytes) -> bool:
 def refuse_other_layouts(head: bytes, name: str) -> None:
     """Stop at text that holds records, but not one a line."""
     start = start_of(head)
-    first, _, rest = start.partition(b"\n")
+    first = start.partition(b"\n")[0]
     if re.search(rb'\}[ \t]*\r+\{[ \t]*"', first):
         raise CurateError(f"{name} has old Mac line ends (CR alone). Pipe it through `tr '\\r' '\\n'`.")
     if (preface := _PREFACE.match(start)) and is_array(start[preface.end() :]):
         raise CurateError(f"{name} is a JSON array behind a comment or a Markdown code fence. Remove those lines.")
     if first.startswith(b"{") and first.rstrip().endswith((b"{", b"[", b",")) and _runs_on(start, len(first)):
         refuse_wrapped(start, name)
-        raise CurateError(f"{name} holds pretty-printed JSON objects, not one a line. Pipe it through `jq -c .`.")
-    if not first.startswith(b"{") and rest and not _OBJECT_LINE.search(rest) and _is_table(start):
         raise CurateError(
-            f"{name} is CSV or a like table. {_TO_JSONL}, for example with "
-            "`pandas.read_csv(FILE, dtype=str, keep_default_na=False).to_parquet(NEW_FILE)`."
+            f"{name} holds pretty-printed JSON objects, not one a line. Pipe it through `jq -c .`, "
+            "or, if there is one in each file, give the folder."
+        )
+
+
+def refuse_array_in_line(line: bytes, name: str) -> None:
+    """Stop at a line of JSONL that is a whole file of records, and would count as one."""
+    if _ARRAY_OF_RECORDS.match(line):
+        raise CurateError(
+            f"{name} holds a JSON array of records among its lines, as after `cat` of unlike files: "
+            f"{clipped(line[:200].decode('utf-8', 'replace'), 60)} Give the files separately."
         )
 
 
@@ -94,14 +111,3 @@ def refuse_wrapped(start: bytes, name: str) -> None:
                     f"{name} is one JSON object with an array wrapped inside it, under {json.dumps(key)}. "
                     f"Pipe it through `jq -c '.{selector}[]'`."
                 )
-
-
-def _is_table(start: bytes) -> bool:
-    lines = start.decode("utf-8", "replace").splitlines(keepends=True)
-    for delimiter in ",;\t":
-        with suppress(csv.Error):
-            header, *rows = islice(filter(None, csv.reader(lines, delimiter=delimiter)), 3)
-            named = len(header) > 1 and all(re.fullmatch(r"[\w .:/-]{0,64}", cell) for cell in header)
-            if named and rows and len(rows[0]) == len(header):
-                return True
-    return False

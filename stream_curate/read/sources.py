@@ -4,16 +4,25 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import BinaryIO
 
 from stream_curate.errors import CurateError
-from stream_curate.units import as_typed
+from stream_curate.model.layouts.layout import Layout
+from stream_curate.read.folders import data_files, walk
+from stream_curate.read.splits import refuse_mixed_splits
+from stream_curate.runtime.progress import Progress
+from stream_curate.units import KIB, as_typed
 
 STDIN = "-"
 
-_NOT_DATA = re.compile(r"(?i)(readme|licen[cs]e)(\..*)?|desktop\.ini|thumbs\.db|_success")
+Identity = tuple[int, int] | tuple[str, str]  # A device and an inode, or a commit on the hub and a path in it.
+
+_ONE_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{[ \t\r]*\n")
+_LARGEST_MEMBER = 256 * KIB
+SILENT = Progress()
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,9 +30,15 @@ class Source:
     name: str  # As messages and rejects show it.
     path: str
     size: int | None  # Set where `path` is a regular file, which any process can open again.
-    identity: tuple[int, int]
+    identity: Identity
     encoding: str | None = None  # Of its text, if that has no byte-order mark and is not UTF-8.
     commit: str | None = None  # Of its repository, if it was fetched from the Hugging Face hub.
+    layout: Layout | None = field(default=None, compare=False)  # Of its rows, if it is part of an earlier result.
+    members: tuple["Source", ...] = ()  # If it is a folder of one record a file. It is then read like a pipe.
+
+    @property
+    def files(self) -> tuple["Source", ...]:
+        return self.members or (self,)
 
     def open(self) -> BinaryIO:
         return open(0 if self.path == STDIN else self.path, "rb", buffering=0, closefd=self.path != STDIN)
@@ -43,26 +58,65 @@ def locate(path: str) -> Source:
     return Source(as_typed(path), real if regular else path, status.st_size if regular else None, identity)
 
 
-def find_lists(paths: Sequence[str]) -> list[Source]:
+def find_lists(paths: Sequence[str], progress: Progress = SILENT) -> list[Source]:
     """Blocklists or evaluation files, each once."""
-    return list({source.identity: source for path in paths for source in expand(path)}.values())
+    return list({source.identity: source for path in paths for source in expand(path, progress)}.values())
 
 
-def expand(path: str, leave_out: Container[tuple[int, int]] = ()) -> list[Source]:
-    if path == STDIN or not os.path.isdir(path):
-        return [locate(path)]
-    found = [source for source in map(locate, _walk(path)) if source.identity not in leave_out]
-    if not found:
-        raise CurateError(f"the folder {as_typed(path)} holds no files to read. Check the path.")
-    return found
+def expand(
+    given: str, progress: Progress = SILENT, leave_out: Container[Identity] = (), check_splits: bool = False
+) -> list[Source]:
+    """The sources that one path stands for. Of a folder's files, those to `leave_out` are not among them."""
+    if given.startswith("hf://"):
+        return _from_hub(given, progress, leave_out, check_splits)
+    if given == STDIN or not os.path.isdir(given):
+        return [locate(given)]
+    layouts = data_files(list(walk(given)), lambda path: Path(path).read_bytes() if os.path.isfile(path) else None)
+    sources = {path: replace(locate(path), layout=layout) for path, layout in layouts.items()}
+    wanted = [path for path, source in sources.items() if source.identity not in leave_out]
+    if check_splits:
+        refuse_mixed_splits(given, given, wanted, list(layouts))
+    return _grouped(given, [sources[path] for path in wanted])
 
 
-def _walk(folder: str) -> Iterator[str]:
-    for name in sorted(os.listdir(folder), key=os.fsencode):
-        path = os.path.join(folder, name)
-        if name.startswith(".") or _NOT_DATA.fullmatch(name):
-            continue
-        yield from _walk(path) if os.path.isdir(path) else [path]
+def _from_hub(given: str, progress: Progress, leave_out: Container[Identity], check_splits: bool) -> list[Source]:
+    from stream_curate.read.hub import HubDataset
+
+    dataset = HubDataset(given, progress)
+    paths = dataset.paths()
+    layouts: dict[str, Layout | None] = {given: None} if paths == [given] else data_files(paths, dataset.read)
+    wanted = [path for path in layouts if path == given or dataset.identity(path) not in leave_out]
+    if check_splits and paths != [given]:
+        folder = re.sub(r"[^/]*[*?\[].*", "", given)  # Where a pattern starts.
+        refuse_mixed_splits(given, folder, wanted, list(layouts))
+    return _grouped(
+        given,
+        [
+            replace(
+                locate(place), name=path, identity=dataset.identity(path), commit=dataset.commit, layout=layouts[path]
+            )
+            for path, place in zip(wanted, dataset.fetch(wanted), strict=True)
+        ],
+    )
+
+
+def _grouped(folder: str, sources: list[Source]) -> list[Source]:
+    """Files of one pretty-printed object each, as MATH has 12,500 of, become one source in the place of the first."""
+    if not sources:
+        raise CurateError(f"the folder {as_typed(folder)} holds no files to read. Check the path.")
+    members = tuple(filter(_is_one_object, sources))
+    if len(members) < min(2, len(sources)):  # A lone one among other files is more likely a description of them.
+        return sources
+    group, rest = replace(members[0], name=as_typed(folder).rstrip("/"), size=None, members=members), set(members[1:])
+    return [group if source is members[0] else source for source in sources if source not in rest]
+
+
+def _is_one_object(source: Source) -> bool:
+    if not source.size or source.size > _LARGEST_MEMBER:
+        return False
+    with source.open() as file:
+        text = file.read()
+    return bool(_ONE_OBJECT.match(text)) and not re.search(rb"\n\}\s*\{", text) and b'\n{"' not in text
 
 
 def total_size(sources: Sequence[Source]) -> int | None:

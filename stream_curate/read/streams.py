@@ -6,6 +6,7 @@ import io
 import select
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
@@ -23,7 +24,7 @@ BOM = codecs.BOM_UTF8
 HEAD_BYTES = 64 * KIB
 
 _MAGIC_BYTES = 16
-_NOT_TEXT = (b"PAR1",)
+_NOT_TEXT = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")  # How parquet and Arrow start.
 _MOST_LAYERS = 3
 _MARKED_ENCODINGS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -41,6 +42,7 @@ class Content:
         self.source, self.name, self.sizes = source, source.name, sizes
         self.file = None if source.size is None else Stored(source, source.path, stamp_of(source.path))
         self.bytes_read = 0
+        self.warnings: list[str] = []  # From whoever cuts it.
         self.verbatim = True  # Whether the chunks are the file's own bytes.
         self.windowed = False  # Whether its compression lets the file say how much memory it needs.
         head, chunks = _peek(self._counted(raw), _MAGIC_BYTES)
@@ -61,11 +63,25 @@ class Content:
 
 @contextmanager
 def open_source(source: Source, sizes: ReadSizes) -> Iterator[Content]:
+    if source.members:  # They are too many to be sent along with each piece.
+        yield Content(replace(source, members=()), _one_a_line(source.members, sizes.chunk_bytes), sizes)
+        return
     with source.open() as file:
         content = Content(source, read_chunks(file, source.name, sizes.chunk_bytes), sizes)
         yield content
     if content.file:
         content.file.check()
+
+
+def _one_a_line(members: tuple[Source, ...], size: int) -> Chunks:
+    lines = bytearray()
+    for member in members:
+        with member.open() as file, naming(member.name):
+            # Like a newline, a tab is legal in JSON only between tokens.
+            lines += file.read().removeprefix(BOM).strip().replace(b"\n", b"\t") + b"\n"
+        if len(lines) >= size or member is members[-1]:
+            yield bytes(lines)
+            lines.clear()
 
 
 def read_chunks(file: BinaryIO, name: str, size: int = CHUNK) -> Chunks:

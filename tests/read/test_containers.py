@@ -1,7 +1,9 @@
 """The same records give the same bytes in every container, and a damaged one is never a shorter success."""
 
 import bz2
+import csv
 import gzip
+import importlib
 import io
 import json
 import lzma
@@ -9,6 +11,7 @@ import os
 import random
 import resource
 import subprocess
+import sys
 import tarfile
 import threading
 import zipfile
@@ -26,6 +29,8 @@ from tests.corpora import random_records
 from tests.reference import INSTRUCTION
 from tests.support import COMMAND, ENVIRONMENT, Result, build, curated, jsonl, record, records, run, start, write
 
+zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
 COMPRESSORS = {
     "gzip": gzip.compress,
     "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
@@ -37,6 +42,21 @@ COMPRESSORS = {
 def parquet(rows, **settings):
     pq.write_table(pa.Table.from_pylist(rows), buffer := io.BytesIO(), **settings)
     return buffer.getvalue()
+
+
+def arrow(rows, stream=False, **settings):
+    table, buffer = rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(rows), io.BytesIO()
+    new = pa.ipc.new_stream if stream else pa.ipc.new_file
+    with new(buffer, table.schema, options=pa.ipc.IpcWriteOptions(**settings)) as writer:
+        writer.write_table(table, max_chunksize=7)
+    return buffer.getvalue()
+
+
+def table(rows, **dialect):
+    writer = csv.DictWriter(buffer := io.StringIO(), rows[0], **dialect)
+    writer.writeheader()
+    writer.writerows(rows)
+    return buffer.getvalue().encode()
 
 
 def text(rows):
@@ -62,6 +82,13 @@ CONTAINERS = {
     "utf-16 array in gzip": lambda rows: gzip.compress(json.dumps(rows).encode("utf-16")),
     "parquet": lambda rows: parquet(rows, row_group_size=7),
     "parquet in gzip": lambda rows: gzip.compress(parquet(rows)),
+    "arrow": arrow,
+    "arrow with lz4": lambda rows: arrow(rows, compression="lz4"),
+    "arrow stream": lambda rows: arrow(rows, stream=True),
+    "csv": table,
+    "tsv in utf-16": lambda rows: table(rows, delimiter="\t").decode().encode("utf-16"),
+    "csv from Excel": lambda rows: b"\xef\xbb\xbf" + table(rows, delimiter=";", quoting=csv.QUOTE_ALL),
+    "csv in gzip": lambda rows: gzip.compress(table(rows)),
     "padded xz": in_members(lambda data: lzma.compress(data) + bytes(4)),
     "zstd after a skippable frame": lambda rows: b"\x50\x2a\x4d\x18\x01\0\0\0!" + COMPRESSORS["zstd"](jsonl(rows)),
     **{name: in_members(compress) for name, compress in COMPRESSORS.items()},
@@ -83,7 +110,7 @@ def test_same_records_same_bytes(container, monkeypatch, tiny_buffers):
 @pytest.mark.parametrize(("workers", "spools"), [(1, 1), (2, 5)])
 def test_workers_unpack_small_files_themselves(workers, spools, monkeypatch):
     """But for compressed parquet, and where several could not each have a window for zstd or xz."""
-    for number, pack in enumerate([*CONTAINERS.values(), *[jsonl] * 30]):
+    for number, pack in enumerate([*CONTAINERS.values(), *[jsonl] * 60]):
         rows = [record(f"{number}-{n}", answer="" if n == 8 else "1") for n in range(9)]
         write(f"plain/{number:02}", rows)
         write(f"packed/{number:02}", pack(rows))
@@ -112,13 +139,13 @@ def test_a_file_that_a_worker_finds_damaged(damaged, message):
     assert not Path("out").exists()
 
 
-@pytest.mark.parametrize("container", ["pretty array", "parquet", "gzip"])
+@pytest.mark.parametrize("container", ["pretty array", "parquet", "gzip", "arrow", "arrow stream"])
 def test_rejects_name_the_element_or_row(container, tiny_buffers):
     rows = [record(n, answer="" if n in (0, 77) else None if n == 99 else "1") for n in range(100)]
     assert curated(CONTAINERS[container](rows)).reasons == {1: "invalid_answer", 78: "invalid_answer", 100: "malformed"}
 
 
-@pytest.mark.parametrize("container", ["array", "pretty array", "parquet", *COMPRESSORS])
+@pytest.mark.parametrize("container", ["array", "pretty array", "parquet", "arrow", "arrow stream", *COMPRESSORS])
 def test_truncation_anywhere_fails(container):
     data = (
         COMPRESSORS.get(container, bytes)(jsonl(records(40)))
@@ -160,6 +187,12 @@ def test_parquet_files_joined_together():
         curated(b"".join(parquet(records(30, start), compression="none") for start in (100, 200)))
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_arrow_files_joined_together(stream):
+    with pytest.raises(CurateError, match="separate"):
+        curated(b"".join(arrow(records(30, start), stream) for start in (100, 200)))
+
+
 def test_a_damaged_row_group_fails():
     data = bytearray(parquet(records(300), row_group_size=100, write_page_checksum=True))
     data[pq.read_metadata(io.BytesIO(data)).row_group(2).column(1).data_page_offset - 9] ^= 1
@@ -198,8 +231,8 @@ def archive(kind):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('id,problem,answer\n1,"a, b\nc",2\n', "is CSV.*Convert"),
-        ("id;problem;answer\r\n1;a;2\r\n", "is CSV"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel.*Save it as CSV"),
+        ("What is 1 + 1?\t2\nWhat is 2 + 2?\t4\n", "table with no header"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer.*git lfs pull"),
         ("\n<!DOCTYPE html>\n<html>404</html>", "HTML.*Download"),
         (lambda: archive("zip"), "zip archive.*Unpack"),
@@ -236,6 +269,17 @@ def test_a_decompressor_cannot_outgrow_the_budget():
     assert len(curated(data).rows) == 3
     with pytest.raises(CurateError, match=r"window of 64 MiB.*Give --memory 256MiB"):
         curated(data, memory="128MiB")
+
+
+def test_a_long_zstd_window_says_what_to_give():
+    window = {zstd.CompressionParameter.window_log: 27}
+    compressor = zstd.ZstdCompressor(options=window)
+    data = compressor.compress(jsonl(records(3))) + compressor.flush()
+    with pytest.raises(
+        CurateError, match=r"window of 128 MiB.*Give --memory 512MiB, or pipe it through `zstd -dc --long"
+    ):
+        curated(data)
+    assert len(curated(data, memory="512MiB").rows) == 3
 
 
 def test_folders_are_read_in_order_without_hidden_files_readmes_or_the_blocklist():
@@ -287,7 +331,7 @@ def test_an_ascii_locale_and_odd_paths_change_nothing():
     path = write("数据 é/a b.parquet", parquet([record(1, "长方形"), record(2, "长方形")]))
     options = ["--name", "数据", "--prompt-template", "é {problem} \\boxed{}", "--overwrite"]
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    run(path, "-o", "plain", *options)
+    run(path.parent, "-o", "plain", *options)
     for _ in range(2):
         run(path.parent, "-o", "出 力", *options, "--workers", "2", env=ascii_only)
     run("verify", "出 力", env=ascii_only)

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from stream_curate import CurateError, CurateWarning
-from tests.read.test_containers import parquet
+from stream_curate import CurateError, CurateWarning, curate
+from tests.read.test_containers import arrow, parquet
 from tests.shared import SHARED, needs_shared
 from tests.support import Result, curated, jsonl, lines_in, record, records, run, write
 
@@ -39,6 +39,7 @@ TRAIN = "A train covers 210 km in 3 hours, and then 90 km in 2 hours. What is it
         "why;id\r\nx;3\r\ny;7\r\nz;a b\r\n",
         "problem_id\twhy\n3\tx\n7\ty\na b\tz\n",
         parquet([{"why": "x", "id": id} for id in ("3", "7", "a b")]),
+        arrow([{"why": "x", "id": id} for id in ("3", "7", "a b")], stream=True),
     ],
     ids=lambda content: ascii(content)[:30],
 )
@@ -99,6 +100,30 @@ def test_a_doubtful_blocklist_is_an_error(content):
         curated(ROWS, blocklist=write("ids.txt", content))
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["a-1 leaked from test", "a-1 a-2", "a-1|a-2", "a-1#why", "a-1: why", "- a-1", "1. a-1", "`a-1`", "“a-1”", "‘a-1’",
+     '"a-1" "a-2"', "a-1，a-2", "AIME 3 leaked", "7 and 8"],
+)  # fmt: skip
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_line_with_more_than_an_id_is_named(line, line_end):
+    rows = [record(id) for id in ("a-0", "a-1", "a-2", "AIME 3", 7, 8)]
+    with pytest.raises(CurateError, match=r"blocklist ids .*line 3,"):
+        curated(rows, blocklist=write("ids", line_end.join(["# held out", "a-0", line, ""])))
+
+
+def test_ids_with_spaces_are_no_remarks():
+    rows = [record(id) for id in ("AIME 3", "AIME 3 b", 3, 4)]
+    blocklist = write("ids", 'AIME 3\nAIME 3 b\nAIME 9\n"AMC 4"\n')
+    assert curated(rows, blocklist=blocklist).ids == ["3", "4"]
+
+
+@pytest.mark.parametrize("content", ["3\n", "a-1\na-2\n", "[3, 7]", "id\n3\n", "id,why\n3,leaked\n"])
+def test_a_blocklist_that_is_taken_for_an_input_fails_however_small(content):
+    with pytest.raises(CurateError, match="second is all malformed"):
+        curate([write("in", ROWS), write("second", content)], "out")
+
+
 def test_each_record_of_a_blocklist_gives_its_first_id_field():
     blocklist = write("ids", [{"id": 3}, {"id": 9, "uid": 7}])
     assert curated(ROWS, blocklist=blocklist, id_field="uid,id").reasons == dict.fromkeys([4, 8], "blocklisted")
@@ -133,8 +158,11 @@ def test_each_blocklist_that_blocks_nothing_is_named_even_when_quiet():
         jsonl([{"question": "Unrelated?"}, {"question": TRAIN, "answer": "300 / 5 = 60\n#### 60"}]),
         json.dumps([{"Problem": "Unrelated?"}, {"Problem": TRAIN, "Answer": 60.0}]),
         parquet([{"prompt": [{"role": "user", "content": text}], "answer": ["60"]} for text in ("Unrelated?", TRAIN)]),
+        arrow([{"problem": text, "answer": "60"} for text in ("Unrelated?", TRAIN)]),
+        f"question\n{TRAIN}\n",
+        f'Problem,Answer\n"{TRAIN}",60\n',
     ],
-    ids=range(3),
+    ids=range(6),
 )
 def test_evaluation_files(content):
     rows = [record(1, TRAIN.upper().replace("WHAT IS", "Find"), "60"), record(2, TRAIN.replace("210", "260"), "70")]

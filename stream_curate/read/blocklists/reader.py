@@ -14,11 +14,12 @@ from stream_curate.read import sniff
 from stream_curate.read.batch import WHOLE
 from stream_curate.read.blocklists.columns import UnclearError, require_id
 from stream_curate.read.blocklists.documents import from_document, from_records, is_record, scalars_of
+from stream_curate.read.blocklists.remarks import Remarks
 from stream_curate.read.blocklists.text import from_text
 from stream_curate.read.fields import Fields
 from stream_curate.read.formats.base import Format
 from stream_curate.read.formats.table import FORMATS
-from stream_curate.read.framing import line_blocks, lines_of
+from stream_curate.read.framing import line_blocks
 from stream_curate.read.reader import Reader
 from stream_curate.read.sources import Source
 from stream_curate.read.streams import Content, open_source
@@ -28,11 +29,12 @@ class BlocklistReader:
     def __init__(self, source: Source, reader: Reader, fields: Fields) -> None:
         self.name = source.name
         self.entries = 0
+        self.remarks = Remarks()
         self.text_id: str | None = None  # The first entry that can be no integer id.
         self._source, self._reader, self._fields = source, reader, fields
 
     def __iter__(self) -> Iterator[Keys]:
-        entries = self._entries()
+        entries = chain.from_iterable(map(self._entries, self._source.files))
         try:
             while batch := list(islice(entries, 8192)):
                 yield self._keys(batch)
@@ -55,10 +57,10 @@ class BlocklistReader:
             self.text_id = next((str(entry[0]) for entry in batch if is_text(id_key(entry[-1]))), None)
         return keys
 
-    def _entries(self) -> Iterator[tuple[Any, ...]]:
+    def _entries(self, source: Source) -> Iterator[tuple[Any, ...]]:
         """For each entry, the ids that it could mean."""
         fields = self._fields
-        with open_source(self._source, self._reader.sizes) as content:
+        with open_source(source, self._reader.sizes) as content:
             if found := next(filter(None, (it.recognise(content) for it in FORMATS if not it.can_hold_bare_ids)), None):
                 yield from zip(self._from_table(found, content))
                 return
@@ -69,9 +71,10 @@ class BlocklistReader:
             elif start.startswith((b"[", b"{")):
                 yield from zip(from_document(content.chunks, fields))
             else:
-                blocks = line_blocks((chunk.replace(b"\r", b"\n") for chunk in content.chunks), fields.limit)
-                lines = chain.from_iterable(map(lines_of, blocks))
-                yield from from_text((line.decode().removeprefix("\ufeff") for line in lines), fields)
+                line_end = b"\n" if b"\n" in content.head else b"\r"
+                blocks = line_blocks((chunk.replace(line_end, b"\n") for chunk in content.chunks), fields.limit)
+                lines = (line for block in blocks for line in block.splitlines(keepends=True))
+                yield from from_text((line.decode().removeprefix("\ufeff") for line in lines), fields, self.remarks)
 
     def _from_table(self, found: Format, content: Content) -> Iterator[Any]:
         column = None

@@ -1,13 +1,13 @@
 """What a format must be able to do: recognise its files, cut one into parts, and decode a part."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
 from stream_curate.read.batch import Batch, FieldPath
-from stream_curate.read.stored import Stored, spool
+from stream_curate.read.stored import Stored
 from stream_curate.read.streams import Content
 from stream_curate.runtime.budget import ReadSizes
 
@@ -18,6 +18,7 @@ class Cutting:
 
     scratch: Path
     size: int  # Of a part, uncompressed.
+    paths: Sequence[FieldPath] = ()  # That will be decoded.
     counting: bool = False  # Whether each part must say how many records it has.
     largest_whole: int = 0  # Of the files that can be one part, as they are on disk.
     room_for_windows: bool = False  # Whether whoever decodes a part has the memory to undo zstd or xz.
@@ -33,6 +34,7 @@ class Part:
     share: int = 0  # The bytes of the input that it stands for, where the cutting did not read them.
     records: int = 0
     lines_before: int = 0  # Known only where a format rewrites its file as lines.
+    memory: int = 0  # That decoding it takes, beyond a batch.
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Request:
     paths: Sequence[FieldPath]
     sizes: ReadSizes
     in_columns: bool = False  # Decoding JSON straight to columns is faster, but loads pyarrow.
+    as_doubles: Sequence[FieldPath] = ()  # The paths at which a float need not keep every digit.
 
 
 class Format(ABC):
@@ -60,20 +63,3 @@ class Format(ABC):
 
     @abstractmethod
     def decode(self, part: Part, request: Request) -> Iterator[Batch]: ...
-
-
-def in_groups(
-    content: Content, cutting: Cutting, groups_of: Callable[[str, str], list[tuple[int, int]]]
-) -> Iterator[Part]:
-    """Cut a file that is read by seeking. `groups_of` its path and name are the rows and the bytes of each group."""
-    in_place = content.file if content.verbatim else None
-    file = in_place or spool(content.source, content.chunks, cutting.scratch)
-    groups = groups_of(file.path, content.name)
-    start = rows = size = 0
-    for stop, (its_rows, its_size) in enumerate(groups, 1):
-        rows, size = rows + its_rows, size + its_size
-        if size >= cutting.size or stop == len(groups):
-            share = file.size * stop // len(groups) - file.size * start // len(groups) if in_place else 0
-            held = file if stop == len(groups) else replace(file, crc=None)  # The last part alone removes a spool.
-            yield Part(held, range(start, stop), size, share, rows)
-            start, rows, size = stop, 0, 0

@@ -1,13 +1,15 @@
 """JSONL, and the base of every format that can be rewritten with one record a line."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 from typing import Self
 
-from stream_curate.read.batch import Batch
+from stream_curate.read import sniff
+from stream_curate.read.batch import WHOLE, Batch
 from stream_curate.read.formats.base import Cutting, Format, Part, Request
-from stream_curate.read.framing import blocks_within, few_lines, is_blank, line_blocks, lines_of, whole_lines
+from stream_curate.read.framing import Structure, blocks_within, few_lines, is_blank, line_blocks, lines_of, whole_lines
 from stream_curate.read.json_values import decode_lines
 from stream_curate.read.lines import Lines
 from stream_curate.read.stored import Stored, spool
@@ -27,6 +29,11 @@ class LineFormat(Format):
         """The content as JSON lines, in chunks that can end anywhere."""
         return content.chunks
 
+    def count(self, block: bytes, limit: int) -> int:
+        """The records among some lines."""
+        lines = lines_of(block)
+        return len(lines) - sum(is_blank(line, limit) for line in lines if b"{" not in line)
+
     def check(self, lines: Lines, name: str, before: int) -> None:
         """Fails if what is wrong with some decoded lines is more than their own fault."""
 
@@ -45,7 +52,7 @@ class LineFormat(Format):
             for block in chain([first], blocks):
                 yield block
                 lines += block.count(b"\n") if self.blanks_count else 0
-                records += sum(_count_records(part, limit) for part in few_lines(block)) if cutting.counting else 0
+                records += sum(self.count(part, limit) for part in few_lines(block)) if cutting.counting else 0
                 if (size := size - len(block)) <= 0:
                     break
 
@@ -66,10 +73,11 @@ class LineFormat(Format):
     def decode_blocks(self, blocks: Chunks, request: Request, name: str, before: int = 0) -> Iterator[Batch]:
         """Each block in one batch if Arrow takes it, and else in smaller ones."""
         limit, columns = request.sizes.record_bytes, None
-        if request.in_columns:
+        lists_count = any(path == WHOLE or path[0].isdecimal() for path in request.paths)
+        if request.in_columns and not lists_count:
             from stream_curate.read.json_columns import ColumnDecoder
 
-            columns = ColumnDecoder(request.paths)
+            columns = ColumnDecoder(request.paths, request.as_doubles)
 
         def checked(lines: Lines, batch: Batch) -> Batch:
             nonlocal before
@@ -83,7 +91,7 @@ class LineFormat(Format):
             else:
                 # As Python values, JSON can take thirty times its room.
                 for part in blocks_within(block, request.sizes.chunk_bytes * 9 // 8):
-                    lines = Lines(part, limit, self.blanks_count)
+                    lines = Lines(part, limit, self.blanks_count, lists_count)
                     yield checked(lines, decode_lines(lines, request.paths))
                     del part, lines
             block = found = None  # type: ignore[assignment]  # They are freed before the next is read.
@@ -108,9 +116,40 @@ class JsonLines(LineFormat):
         return cls()
 
     def cut(self, content: Content, cutting: Cutting) -> Iterator[Part]:
-        if content.file and content.verbatim and not cutting.counting:
-            return _cut_in_place(content.file, cutting.size, content.sizes.chunk_bytes // 8 + 1)
+        file, limit = content.file, content.sizes.record_bytes
+        if content.verbatim and file:
+            deque(_watching_the_end(_end_of(file, limit), content), maxlen=0)
+            if not cutting.counting:
+                return _cut_in_place(file, cutting.size, content.sizes.chunk_bytes // 8 + 1)
+        elif content.verbatim:  # Compressed data tells by itself whether it is whole.
+            content.chunks = _watching_the_end(content.chunks, content)
         return super().cut(content, cutting)
+
+    def check(self, lines: Lines, name: str, before: int) -> None:
+        for at in sorted(lines.faults):
+            sniff.refuse_array_in_line(lines[at], name)
+
+
+def _end_of(file: Stored, limit: int) -> Chunks:
+    """Enough to hold its last line, if that is within the limit and has no line break."""
+    with open(file.path, "rb", buffering=0) as raw, naming(file.source.name):
+        if os.pread(raw.fileno(), 1, max(0, file.size - 1)) != b"\n":
+            yield os.pread(raw.fileno(), limit + 1, max(0, file.size - limit - 1))
+
+
+def _watching_the_end(chunks: Chunks, content: Content) -> Chunks:
+    """The same chunks. If they stop inside a record, that is a warning."""
+    last, limit = bytearray(), content.sizes.record_bytes
+    for chunk in chunks:
+        if start := chunk.rfind(b"\n") + 1:
+            last.clear()
+        last += chunk[start : start + limit + 1 - len(last)]
+        yield chunk
+    if len(last) <= limit and sniff.start_of(bytes(last)).startswith(b"{") and Structure.after(bytes(last)).depth > 0:
+        content.warnings.append(
+            f"{content.name} ends in the middle of a record, so it may be truncated, with more records missing. "
+            "Check whatever wrote or fetched it."
+        )
 
 
 def _cut_in_place(file: Stored, most: int, look: int) -> Iterator[Part]:
@@ -123,8 +162,3 @@ def _cut_in_place(file: Stored, most: int, look: int) -> Iterator[Part]:
             stop = min(file.size, stop + chunk.find(b"\n") + 1) if chunk else file.size
             yield Part(file, range(start, stop), stop - start, share=stop - start)
             start = stop
-
-
-def _count_records(block: bytes, limit: int) -> int:
-    lines = lines_of(block)
-    return len(lines) - sum(is_blank(line, limit) for line in lines if b"{" not in line)

@@ -10,6 +10,7 @@ from stream_curate.model.parquet import ParquetReader
 from stream_curate.read.arrow_values import as_batch
 from stream_curate.read.batch import WHOLE, Batch, FieldPath
 from stream_curate.read.formats.base import Request
+from stream_curate.read.formats.grouped import damaged
 from stream_curate.runtime.budget import CHUNK
 from stream_curate.units import MIB
 
@@ -28,11 +29,7 @@ def open_parquet(path: str, name: str, place: str = "its footer") -> Iterator[Pa
         except (pa.ArrowException, OSError, UnicodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
-            cause = str(error).strip().splitlines()[0].rstrip(".")
-            raise CurateError(
-                f"{name} is a truncated or damaged parquet file: {place} cannot be read ({cause}). "
-                "Fetch or make it again; files that were joined with `cat` must be given separately."
-            ) from error
+            raise damaged(name, "parquet", place, error) from error
 
 
 def row_groups(path: str, name: str) -> list[tuple[int, int]]:

@@ -67,7 +67,7 @@ def audit(
         workers=1,
     )
     eval_sources = find_lists(recipe.evals)
-    inputs = find_inputs(recipe.reading(files), eval_sources)
+    inputs = find_inputs(recipe.reading(files), eval_sources, check_splits=False)
     survey = _Survey()
     with review_scratch(scratch) as work:
         job, cutter = prepare(recipe, inputs, eval_sources, work)

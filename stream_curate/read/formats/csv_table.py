@@ -1,0 +1,128 @@
+"""CSV and TSV, with a header. Every cell is text, so `007` stays as it is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from stream_curate.model.reasons import sweep
+from stream_curate.read import sniff
+from stream_curate.read.batch import Batch
+from stream_curate.read.formats.base import Request
+from stream_curate.read.formats.csv_header import Header, find_header
+from stream_curate.read.formats.csv_rows import INNER_BREAK, RowFinder, broken_rows
+from stream_curate.read.formats.jsonl import LineFormat
+from stream_curate.read.framing import lines_of, record_of
+from stream_curate.read.lines import Lines
+from stream_curate.read.parsing import NOT_UTF8, too_large
+from stream_curate.read.streams import BOM, Chunks, Content
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Csv(LineFormat):
+    header: Header
+
+    name = "CSV"
+    can_hold_bare_ids = True
+
+    @classmethod
+    def recognise(cls, content: Content) -> Self | None:
+        header = None if sniff.may_be_json(content.head) else find_header(content.head, content.name)
+        if header and header.has_title:
+            content.warnings.append(
+                f"the header of {content.name} is in row {header.row}. What is above it was skipped."
+            )
+        return cls(header) if header else None
+
+    def as_lines(self, content: Content) -> Chunks:
+        """The header and what is above it become blank lines, so that lines count as a spreadsheet's rows do."""
+        chunks = (chunk if at else chunk.removeprefix(BOM) for at, chunk in enumerate(content.chunks))
+        to_blank = self.header.row
+        for chunk in RowFinder(ord(self.header.delimiter), content.name).lines(chunks):
+            while to_blank and chunk:
+                _, line_end, chunk = chunk.partition(b"\n")
+                to_blank -= len(line_end)
+                yield line_end
+            yield chunk
+
+    def count(self, block: bytes, limit: int) -> int:
+        lines = Lines(block, limit, blanks_count=False)
+        return len(lines) - len(self._blanks(lines))
+
+    def decode_blocks(self, blocks: Chunks, request: Request, name: str, before: int = 0) -> Iterator[Batch]:
+        return map(partial(self._decode, limit=request.sizes.record_bytes), blocks)
+
+    def _decode(self, block: bytes, limit: int) -> Batch:
+        from stream_curate.read.arrow_values import as_batch
+
+        lines = Lines(block, limit, blanks_count=False)
+        lines.blanks = self._blanks(lines)
+        text = self._sound_rows(lines)
+        placed = lines.batch(lambda _: [])
+        rows = as_batch(self._parse(text, len(placed), sorted(placed.faults)), limit)
+
+        def raw(at: int) -> bytes:
+            return placed.raw(at).replace(INNER_BREAK, b"\n") if at in broken else rows.raw(at)
+
+        broken = set(placed.faults)
+        return replace(placed, column=rows.column, strings=rows.strings, raw=raw)
+
+    def _blanks(self, lines: Lines) -> set[int]:
+        """Rows of empty cells, and the header again, as after `cat` of several files."""
+        header = self.header
+        filler, longest = f'{header.delimiter}" \t'.encode(), max(len(header.line), 3 * len(header.names))
+        short = np.flatnonzero(lines.sizes <= min(longest + len(BOM + b"\r\n"), lines.limit)).tolist()
+        return {at for at in short if (row := record_of(lines[at])) == header.line or not row.strip(filler)}
+
+    def _sound_rows(self, lines: Lines) -> bytes:
+        """As they were written. The others get their faults."""
+        for at in np.flatnonzero(lines.sizes > lines.limit).tolist():
+            if len(record_of(lines[at])) > lines.limit:
+                lines.faults[at] = too_large(lines.limit)
+        # An oversized row was cut short, perhaps inside quotes, so it must not be scanned with the others.
+        rest = np.delete(np.arange(len(lines)), list(lines.faults))
+        for at, fault in broken_rows(
+            _without(lines, set(lines.faults)), ord(self.header.delimiter), len(self.header.names)
+        ).items():
+            if rest[at] not in lines.blanks:
+                lines.faults[int(rest[at])] = fault
+        try:
+            lines.block.isascii() or lines.block.replace(INNER_BREAK, b"\n").decode()
+        except UnicodeError:
+            rows = (row.replace(INNER_BREAK, b"\n") for row in lines_of(lines.block))
+            for at in set(sweep(map(len, map(bytes.decode, rows)), (UnicodeError,), 0)[1]) - lines.blanks:
+                lines.faults.setdefault(at, NOT_UTF8)
+        return _without(lines, lines.blanks | set(lines.faults)).replace(INNER_BREAK, b"\n")
+
+    def _parse(self, text: bytes, rows: int, broken: list[int]) -> "pa.RecordBatch":
+        """Each broken row is a row of empty cells."""
+        import pyarrow as pa
+        from pyarrow import csv
+
+        from stream_curate.model.arrays import take
+
+        names, delimiter = self.header.names, self.header.delimiter
+        text = delimiter.join(['""'] * len(names)).encode() + b"\n" + text
+        (table,) = csv.open_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+            csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        )
+        if not broken:
+            return table.slice(1)
+        places = np.zeros(rows, np.int64)
+        places[np.delete(np.arange(rows), broken)] = np.arange(1, len(table))
+        return pa.RecordBatch.from_arrays([take(column, places) for column in table.columns], names)
+
+
+def _without(lines: Lines, unwanted: set[int]) -> bytes:
+    if not unwanted:
+        return lines.block
+    return b"".join(lines.between(start + 1, stop) for start, stop in pairwise([-1, *sorted(unwanted), len(lines)]))
