@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from stream_curate.errors import CurateError
-from stream_curate.read.fields import USUAL_NAMES
+from stream_curate.read.fields.names import USUAL_NAMES
 from stream_curate.read.formats.csv_rows import RowFinder
 from stream_curate.read.framing import record_of
 from stream_curate.read.streams import BOM
