@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stream_curate.errors import CurateError
 from stream_curate.read.advice.first_look import FirstLook
 from stream_curate.read.batch import WHOLE, Batch, FieldPath
 from stream_curate.read.formats.csv_table import Csv
@@ -33,11 +32,9 @@ def checked(spec: InputSpec, pieces: Iterator[Piece], warnings: list[str]) -> It
         _watch(look, seen, piece)
     if not look.passed and seen.records == 1:
         refuse_wrapped(seen.first, spec.source.name)
-    warning = look.finish()
     # What has no JSON object at all is no stray shard. It may be a blocklist that lacks its option.
-    if warning and seen.first and (not seen.objects or isinstance(held[0].format, Csv)):
-        raise CurateError(warning)
-    warnings += filter(None, [warning])
+    lacks_objects = seen.first and (not seen.objects or isinstance(held[0].format, Csv))
+    warnings += filter(None, [look.finish(may_be_stray=not lacks_objects)])
     yield from held
     yield from pieces
 
