@@ -22,9 +22,9 @@ _CAUSES_SHOWN = 3
 _PROBLEM_SHOWN = 80  # Characters.
 
 
-def summary(manifest: Manifest, folder: str, first_problems: Mapping[str, str] | None = None) -> str:
+def summary(manifest: Manifest, folder: str, first_problems: Mapping[str, str]) -> str:
     """`first_problems` go by evaluation file, and show at a glance whether the right field was read."""
-    lines = [*_counts(manifest, first_problems or {}), "", *_remarks(manifest), *_files(manifest, as_typed(folder))]
+    lines = [*_counts(manifest, first_problems), "", *_remarks(manifest), *_files(manifest, as_typed(folder))]
     return "\n".join(map(printable, lines))
 
 

@@ -13,12 +13,12 @@ import msgspec
 from xxhash import xxh3_128_digest
 
 from stream_curate.errors import CurateError
-from stream_curate.model.arrays import as_arrow, bytes_in, strings_of
+from stream_curate.model.arrays import strings_of
 from stream_curate.model.ids import id_key
 from stream_curate.review.result import Result
 from stream_curate.rules.table import CONFLICTING_ANSWER, DUPLICATE, REASONS, votes
 from stream_curate.text.answers import answer_value
-from stream_curate.text.spelling import spelling_keys
+from stream_curate.text.keys import spelling_hashes
 from stream_curate.units import MIB
 from stream_curate.write.lookup import Record, most_like
 
@@ -112,9 +112,9 @@ class _Relatives:
         """Each record with the hash by which the build compared its problem."""
         for batch in _batches(records):
             problems = [record.get("problem", "").encode() for record in batch]
-            if self._result.manifest.options.near_duplicates:
-                problems = bytes_in(as_arrow(spelling_keys(strings_of(problems))))
-            yield from zip(batch, map(xxh3_128_digest, problems), strict=True)
+            by_spelling = self._result.manifest.options.near_duplicates
+            hashes = spelling_hashes(strings_of(problems)).tolist() if by_spelling else map(xxh3_128_digest, problems)
+            yield from zip(batch, hashes, strict=True)
 
 
 def _clues(record: Record, problem: bytes) -> list[bytes]:

@@ -6,7 +6,7 @@ from stream_curate.rules.table import RULES
 
 
 def rules_in_force(manifest: Manifest) -> list[Rule]:
-    """A manifest from before 0.3.0 does not name them, and counts every rule that there was."""
+    """A manifest of 0.2.0 or earlier does not name them, and counts every rule that there was."""
     return [rule for rule in RULES if rule.reason in (manifest.rules or manifest.counts.rejected)]
 
 

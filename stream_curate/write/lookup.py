@@ -13,6 +13,7 @@ from stream_curate.model.ids import id_key
 from stream_curate.model.layouts import layout_of
 from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, Cell, kept_column
 from stream_curate.model.manifest import Manifest
+from stream_curate.units import as_typed
 
 Record = dict[str, Any]
 IdOf = Callable[[Record], str | None]
@@ -48,7 +49,7 @@ class KeptRows:
             "status": "kept",
             "id": self._id_of(row),
             "index": self._layout.value(row, INDEX),
-            "file": name.removesuffix(".jsonl") + ".parquet",
+            "file": as_typed(name).removesuffix(".jsonl") + ".parquet",
             "prompt": self._layout.value(row, PROBLEM),
             "problem": self._bare(row, PROBLEM),
             "answer": self._bare(row, ANSWER),

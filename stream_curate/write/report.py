@@ -21,9 +21,8 @@ Spans = list[tuple[str, bool]]  # Each with whether it differs.
 _MOST_NAMESAKES = 5000  # Rows with one id that are searched for a sample's original. One id can be on every row.
 
 
-def render_report(
-    manifest: Manifest, tally: Tally, notable: Sequence[Group], files: Mapping[str, Sealed] | None = None
-) -> str:
+def render_report(manifest: Manifest, tally: Tally, notable: Sequence[Group], files: Mapping[str, Sealed]) -> str:
+    """`files` are the staged ones, in which the row that a near-duplicate lost to is looked up."""
     from stream_curate.write.rendering import render  # Here, so that the workers do not load Jinja2.
 
     rules, sizes = rules_in_force(manifest), +tally.prompt_sizes
@@ -58,7 +57,7 @@ def render_report(
         most_overlapping=MOST_OVERLAPPING_INPUTS,
         evals=[(each.file, each.field or "", each.problems, each.leaks) for each in manifest.evals],
         lengths={2**power: sizes[power] for power in range(min(sizes), max(sizes) + 1)},
-        copies=list(_with_originals(manifest, tally.samples.get("near_duplicate", []), files or {})),
+        copies=list(_with_originals(manifest, tally.samples.get("near_duplicate", []), files)),
         compare=_compare,
     )
 
@@ -67,7 +66,7 @@ def _with_originals(
     manifest: Manifest, copies: list[Sample], files: Mapping[str, Sealed]
 ) -> Iterator[tuple[Sample, Record]]:
     rows = KeptRows(manifest, {as_typed(name): Path(file.path) for name, file in files.items()})
-    for copy in copies if files else ():
+    for copy in copies:
         if kept := most_like(copy["problem"], islice(rows.with_key(id_key(copy["kept_id"])), _MOST_NAMESAKES)):
             yield copy, {key: clipped(v, SAMPLE_LENGTH) if isinstance(v, str) else v for key, v in kept.items()}
 

@@ -11,7 +11,8 @@ from stream_curate.review.explain import explain
 from stream_curate.review.result import Result
 from tests import reference
 from tests.corpora import random_records
-from tests.support import SAMPLE, curated, record, run
+from tests.review.test_verify_outputs import FERRY, REWORDED
+from tests.support import SAMPLE, curated, record, records, run
 
 
 def test_each_fate_in_the_sample():
@@ -86,6 +87,22 @@ def test_the_work_is_linear_where_an_id_repeats_and_conflicts():
 
     (few, opened), (many, opened_later) = lines_decoded(150), lines_decoded(600)
     assert many <= 4 * few and 0 < opened == opened_later
+
+
+def test_copies_in_other_spelling_or_words_are_tied_to_their_own():
+    spellings = [record(5, r"Find $\dfrac12 + x$.", "1"), record(6, r"Find $\frac{1}{2}+x$.", "2")]
+    curated(
+        [*records(1), record(1, answer="8"), record(1, FERRY, "8"), record(2, REWORDED, "8.0"), *spellings],
+        thorough=True,
+    )
+    assert [(story["reason"], story["kept_copy"]["problem"]) for story in stories("2")] == [("near_duplicate", FERRY)]
+    assert FERRY in run("explain", "out", "2").stdout
+    assert [rival["id"] for rival in stories("5")[0]["answers"]] == ["5", "6"]
+
+
+def test_an_unfit_record_has_its_kind():
+    curated([record(1), record(2, "Is 7 a prime number?", "yes")], drop_unfit=True)
+    assert "kind      yes_no" in run("explain", "out", "2").stdout
 
 
 def test_a_damaged_result_is_called_so():
