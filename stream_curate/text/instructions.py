@@ -50,6 +50,7 @@ _PLAIN = _TOPICS | _words(
 _PLACING = _words("put place write give return output wrap enclose end finish final result step use you 放写输步你")
 # These can say what form an answer has, so they are harmless only beside a sure sign of an instruction.
 _FORMS = _words("number numerical numeric integer value expression letter option choice explain explanation justify")
+_KNOWN = _PLAIN | _FORMS
 _ASKING = _words(
     """find compute calculate determine evaluate simplify solve prove express convert count list name what which how who
     why many much fraction fractions decimal decimals radical simplest simplified nearest round rounded units degrees
@@ -59,9 +60,10 @@ _ASKING = _words(
 # "Solve the following problem" and "find the answer" name no thing to find.
 _EMPTY_ASKING = re.compile(
     r"\b(?:solve|find|compute|calculate|determine) (?:(?:[a-z'-]+ ){0,5}?(?:problems?|questions?|task)\b"
-    r"|(?:the|your) (?:[a-z]+ )?answer\b)|\bsolve (?:it\b|this (?=step))|\bin order to\b|, which\b"
+    r"|(?:the|your) (?:[a-z]+ )?answer\b)|\bsolve (?:it\b|this (?=step))"
     r"|求解(?=[下以这此该].{0,5}题)"
 )
+_NO_ASKING = re.compile(r"\bin order to\b|, which\b")
 _OBJECTS = _TOPICS | _words("problems questions step it")
 # "There are \boxed{} ways" asks, whereas "the final answer is \boxed{}" shows a form.
 _BLANK = re.compile(r"(?:\b(?:is|are|equals|has|have|was|were)|[是为有于]):? +box\b")
@@ -90,20 +92,35 @@ _UNKNOWN_BESIDE_SIGN = 0.4
 _UNKNOWN_IN_ASIDE = 0.3
 
 
-@lru_cache(maxsize=256)
+def ends_as_a_problem(text: str) -> bool:
+    """A quick test that settles most sentences: the last word is a strange one, and there is no sign of an instruction.
+
+    What passes it as a longer text passes it as that text's last sentence too.
+    """
+    word = text[text.rfind(" ") + 1 :].rstrip(".:")
+    if not (word.isalpha() and word.isascii()) or word.lower() in _KNOWN:
+        return False
+    return not (PLACE_HINT.search(text) or "tep" in text or "ou are" in text)
+
+
 def kind_of(sentence: str) -> Kind:
+    return Kind.OWN if ends_as_a_problem(sentence) else _kind_by_words(sentence)
+
+
+@lru_cache(maxsize=256)
+def _kind_by_words(sentence: str) -> Kind:
     words, places = _PLACE.subn(" box ", sentence) if PLACE_HINT.search(sentence) else (sentence, 0)
     if _MATHEMATICS.search(words.rstrip().removesuffix("?") if words.startswith(_REQUESTS) else words):
         return Kind.OWN
     lowered = words.strip().lower()
     found = _WORD.findall(lowered)
     if not _ASKING.isdisjoint(found) and (places or not _OBJECTS.isdisjoint(found)):
-        found = _WORD.findall(_EMPTY_ASKING.sub(" answer it ", lowered))
+        found = _WORD.findall(_EMPTY_ASKING.sub(" answer it ", _NO_ASKING.sub(" ", lowered)))
     if not found or not _ASKING.isdisjoint(found) or "number of" in lowered:
         return Kind.OWN
     if places and _BLANK.search(lowered) and not _NAMES_THE_ANSWER.match(lowered):
         return Kind.OWN
-    unknown = [word for word in found if word not in _PLAIN and word not in _FORMS]
+    unknown = [word for word in found if word not in _KNOWN]
     share = len(unknown) / len(found)
     # The second test is for "Give your answer in metres".
     if share > _UNKNOWN_BESIDE_SIGN or any(form in unknown for form in _ANSWER_FORM.findall(lowered)):

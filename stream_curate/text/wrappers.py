@@ -5,7 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from stream_curate.text import chat
-from stream_curate.text.instructions import PLACE_HINT, Kind, kind_of
+from stream_curate.text.instructions import PLACE_HINT, Kind, ends_as_a_problem, kind_of
 
 # No instruction has a longer sentence, and no wrapper more of them. These bound the work on a very long text.
 _LONGEST_SENTENCE = 500
@@ -60,7 +60,7 @@ class _Sentence(NamedTuple):
 
 def strip_wrapper(text: str) -> str:
     """The problem alone, trimmed. A text that is nothing but a wrapper stays whole."""
-    return split_wrapper(text)[1]
+    return split_wrapper(text).problem
 
 
 def split_wrapper(text: str) -> Unwrapped:
@@ -172,10 +172,12 @@ def _first_sentence(text: str, start: int, end: int) -> _Sentence | None:
 
 def _last_sentence(text: str, start: int, end: int) -> _Sentence | None:
     """The last sentence or heading, unless it is the problem's own."""
-    if text.endswith(_CLOSING_TAGS, start, end):
+    if text[end - 1] == ">" and text.endswith(_CLOSING_TAGS, start, end):
         return _Sentence(text.rindex("<", start, end), True)
     closing = text[max(start, end - _CLOSING_STRETCH) : end]
     if _BACKWARDS_TO_MATHEMATICS.match(closing[::-1]) and not PLACE_HINT.search(closing):
+        return None
+    if text[end - 1] == "." and ends_as_a_problem(text[max(start, end - _LONGEST_SENTENCE) : end]):
         return None
     earlier = _UP_TO_LAST_SENTENCE.match(text, max(start, end - _LONGEST_SENTENCE), end)
     at = earlier.end() if earlier else start

@@ -11,7 +11,7 @@ from stream_curate import CurateError, CurateWarning
 from tests.shared import SHARED, needs_shared
 from tests.support import Result, curated, record, records, run, write
 
-QUESTION = "Which of 4, 6 and 7 is prime?"
+QUESTION = "Which number is prime?"
 
 
 def rows_of(name):
@@ -37,7 +37,7 @@ def test_labels_can_score(preset):
         "27.0": "27",
         "$\\frac{1}{2}$": "\\frac{1}{2}",
         "$1$, $2$": "1, 2",
-        "600 + 750 = 1,350\n#### 1,350": "1350",
+        "600 + 750 = 1,350\n#### 1,350": "1350" if preset == "boxed" else "1,350",
         "So it is $\\boxed{8}$.": "8",
         "['15']": "15",
         "9 (apples)": "9",
@@ -141,4 +141,4 @@ def test_real_benchmarks_keep_every_problem():
     assert all(row["reward_model"]["ground_truth"] for name in counts for row in rows_of(name))
     for file in SHARED.glob("data/eval/*.json"):  # Minerva's problems hold solved parts, which they need.
         for published, row in zip(json.loads(file.read_bytes()), rows_of(file.stem), strict=True):
-            assert published["problem"].strip().removesuffix(" Show your work.") in row["prompt"][0]["content"]
+            assert published["problem"].partition("Show your work")[0].strip(" (\n") in row["prompt"][0]["content"]

@@ -29,7 +29,10 @@ class Labels:
     def __init__(self, sample: list[Record], statement: Statement | None, recipe: Recipe) -> None:
         fields = fields_of(sample)
         taken = [field.path for field in statement.fields] if statement else []
+        listings = [field.path for field in named("options", fields) if not field.rank("answer")]
         free = [field for field in fields if field.path not in taken and _WRONG.isdisjoint(field.words)]
+        # In ARC, each option has a `label` of its own.
+        free = [field for field in free if not any(field.path[: len(path)] == path for path in listings)]
         free = [field for field in free if not mostly(lambda value: type(value) is dict, field.present)]
         answers = [field for field in named("answer", free) if not mostly(_is_flag, field.present) or _is_sure(field)]
         answers.sort(
