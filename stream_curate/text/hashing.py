@@ -1,7 +1,5 @@
 """Hashing each row's values as a sequence or as a set. Row `i` has the values from `offsets[i]` to `offsets[i + 1]`."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,16 +11,16 @@ _MIX = np.uint64(0xBF58476D1CE4E5B9)  # An odd multiplier with well-spread bits,
 _HALF = np.uint64(32)
 
 
-def mixed(numbers: NDArray[Any]) -> Hashes:
+def mixed(numbers: NDArray[np.uint64]) -> Hashes:
     """Hashes whose top bits depend on all of a number's, and not in proportion, so that they can be added up."""
-    product = numbers.astype(np.uint64, copy=False) * _MIX
-    hashes: Hashes = ((product ^ product >> _HALF) * _MIX).view(np.uint64)
-    return hashes
+    product: Hashes = (numbers * _MIX).view(np.uint64)
+    product ^= product >> _HALF
+    product *= _MIX
+    return product
 
 
 def paired(high: NDArray[np.uint32], low: NDArray[np.uint32] | int) -> NDArray[np.uint64]:
-    both: NDArray[np.uint64] = high.astype(np.uint64) << _HALF | low
-    return both
+    return (high.astype(np.uint64) << _HALF | low).view(np.uint64)
 
 
 def top_half(hashes: Hashes) -> NDArray[np.uint32]:

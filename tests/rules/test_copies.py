@@ -22,6 +22,7 @@ COPIES = [
     (TRAIN, RETOLD),
     ("Find the smallest prime greater than 1,000.", "What is the least prime larger than $1000$?"),
     (r"If $x+\frac34=5$, find $x^2$.", "Given that x + 3/4 = 5, compute the value of x²."),
+    ("What is the value of $f(-1)$ if $f(x)=x^{2}-2x$?", "Let $f(x)=x^2-2x$. Compute $f(-1)$."),
     (CIRCLE, CIRCLE + DIAGRAM.format(250)),
     (CIRCLE + DIAGRAM.format(250), CIRCLE + DIAGRAM.format(170)),
     (CIRCLE, f"Problem 41. {CIRCLE} (15 points)"),
@@ -30,6 +31,7 @@ COPIES = [
     ("已知长方形的长为15，宽为8，求它的对角线的长度。", "若一个长方形的长是15，宽是8，则其对角线长度为多少？"),
 ]
 LOOK_ALIKES = [
+    ("What is the value of $f(-1)$ if $f(x)=x^{2}-2x$?", "Let $f(x)=x^2-2x$. What is the value of $f(f(f(-1)))$?"),
     ("Compute 7 + 1 - 0.", "Compute 7 + 0 - 1."),
     ("Let $a=3$ and $b=5$. Is $ab$ odd?", "Suppose that $a=5$ and $b=3$. Is $ab$ odd?"),
     ("Find the square of -14.", "Find the square of 14."),
@@ -38,7 +40,7 @@ LOOK_ALIKES = [
     ("What is the largest four-digit multiple of 4?", "Find the largest four-digit multiple of 6."),
     ("Alice has 13 apples and buys 5 more. How many has she?", "Bob has 13 pears and buys 5 more. How many has he?"),
     ("Ann gives Ben 30 of her 60 coins. How many are left?", "Ben gives Ann 30 of his 60 coins. How many are left?"),
-    (TRAIN, TRAIN.replace("train", "cargo ship")),
+    (TRAIN, TRAIN.replace("train", "cargo ship").replace("car ", "ferry ")),
     ("Find the maximum of $f(x)=x^3-x$ on a closed set.", "What is the minimum of $f(x)=x^3-x$ on a closed set?"),
     ("How many of the 20 tiles in a box are painted red?", "How many of the 20 tiles in a box are not painted red?"),
     ("How many ways can the letters of RADII be arranged?", "How many ways can the letters of PROOF be arranged?"),

@@ -16,9 +16,11 @@ SKETCH = np.dtype(
         ("shape", "u4"),  # The content, with a blank for each number and operator.
         ("prose", "u4"),  # The words of the content.
         ("arithmetic", "u4"),  # The numbers and formulas, without their letters.
+        ("signed_numbers", "u4"),  # The numbers that are no indices, and the plus and minus signs.
         ("lettering", "u4"),  # Which of the letters are the same, whatever they are.
         ("word_count", "u2"),
         ("letter_count", "u2"),
+        ("arithmetic_count", "u4"),
         ("givens", "u4"),  # A hash of the set of numbers over 2.
         ("figure", "u8"),  # A hash of what the diagrams and options hold, or 0 if there are none.
         ("choices", "u8"),  # A bit for each alternative of `words.ALTERNATIVES` that it names.

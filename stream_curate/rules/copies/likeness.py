@@ -20,8 +20,8 @@ _MOST_TERMS = 320  # Of 512 bits. Fuller sets overlap by chance, so their proble
 _LONG_FORMULA = 8  # Operations.
 # What counts against a pair, in shared terms. The weights were set on labelled pairs and on DeepScaleR.
 _SWAPPED_TERM, _ADDED_TERM, _ADDED_NUMBER, _ADDED_OPERATION = 4, 0.5, 2, 0.5
-# Where all numbers agree, a shared term counts for more. Where there are none over 2, the terms are mostly stock.
-_WITH_SAME_GIVENS, _WITHOUT_GIVENS, _IN_DOUBT = 1.7, 0.85, 1.25
+_ADDED_OPERATION_WITHOUT_GIVENS = 3  # With no number over 2, the formulas are all that tells stock problems apart.
+_WITH_SAME_GIVENS, _IN_DOUBT = 1.8, 1.25  # These multiply the shared terms.
 
 
 class _Overlap(NamedTuple):
@@ -46,6 +46,10 @@ class _Pairs:
     def agree(self, name: str) -> Mask:
         agreeing: Mask = np.equal(*self.both(name))
         return agreeing
+
+    def swap(self, sequence: str, count: str) -> Mask:
+        """Whether two sequences differ though they are equally long."""
+        return self.agree(count) & ~self.agree(sequence)
 
     def overlap(self, name: str) -> _Overlap:
         shared, (ours, theirs) = _sizes(np.bitwise_and(*self.both(name))), self.both(f"size of {name}")
@@ -73,35 +77,43 @@ class Sketches:
 
     def _fills_blanks_otherwise(self, pairs: _Pairs) -> Mask:
         """Whoever rewords a problem changes its wording. The same wording round other content is a template."""
-        other = ~pairs.agree("arithmetic") | (pairs.agree("letter_count") & ~pairs.agree("lettering"))
+        other = ~pairs.agree("signed_numbers") | pairs.swap("arithmetic", "arithmetic_count")
+        other |= pairs.swap("lettering", "letter_count")
         if not self._when_in_doubt:
-            other |= pairs.agree("word_count") & ~pairs.agree("prose")
+            other |= pairs.swap("prose", "word_count")
         return other
 
     def _are_reworded(self, pairs: _Pairs) -> Mask:
         terms, numbers, operations = map(pairs.overlap, ("terms", "numbers", "operations"))
-        givens, _ = pairs.both("givens")
-        same_givens = pairs.agree("givens") & (givens != 0) & (terms.shared >= _FEW_TERMS)
-        weight = np.where(
-            same_givens, _WITH_SAME_GIVENS, np.where(pairs.agree("givens") & (givens == 0), _WITHOUT_GIVENS, 1)
+        ours, theirs = pairs.both("givens")
+        support = terms.shared * (_IN_DOUBT if self._when_in_doubt else 1.0)
+        support[(ours == theirs) & (ours != 0) & (terms.shared >= _FEW_TERMS)] *= _WITH_SAME_GIVENS
+        against = _SWAPPED_TERM * terms.swapped + _ADDED_TERM * terms.added + _ADDED_NUMBER * numbers.added
+        against += (
+            np.where((ours == 0) | (theirs == 0), _ADDED_OPERATION_WITHOUT_GIVENS, _ADDED_OPERATION) * operations.added
         )
-        against = _SWAPPED_TERM * terms.swapped + _ADDED_TERM * terms.added
-        against += _ADDED_NUMBER * numbers.added + _ADDED_OPERATION * operations.added
-        alike: Mask = against < terms.shared * weight * (_IN_DOUBT if self._when_in_doubt else 1)
-        alike &= sum(terms) <= _MOST_TERMS
+        alike: Mask = (against < support) & (sum(terms) <= _MOST_TERMS)
 
         # Another sign changes two operations. In a long formula, a single one is more often a matter of notation.
         alike &= (numbers.swapped == 0) & (operations.swapped <= (operations.shared >= _LONG_FORMULA))
         alike &= ~(pairs.agree("shape") & ~pairs.agree("arithmetic"))
-        return alike & ~_choose_otherwise(pairs) & ~(pairs.agree("frame") & self._have_other_words(pairs, terms))
+        # A short problem that is all formula can put its parts in another order, and no more.
+        is_bare = (np.maximum(*pairs.both("word_count")) == 0) & (terms.shared < _MANY_TERMS)
+        alike &= ~(is_bare & ((terms.swapped + terms.added > 0) | ~pairs.agree("arithmetic_count")))
+        alike &= ~(pairs.agree("frame") & self._differ_in_more_than_notation(pairs, terms))
+        return alike & ~_choose_otherwise(pairs)
 
-    def _have_other_words(self, pairs: _Pairs, terms: _Overlap) -> Mask:
-        """In the same wording. A long problem may gain a word, but a short one cannot."""
+    def _differ_in_more_than_notation(self, pairs: _Pairs, terms: _Overlap) -> Mask:
+        """For pairs with one wording. A long problem may gain a word or a bracket, but a short one cannot."""
         is_short = terms.shared < _FEW_TERMS
-        other: Mask = ~pairs.agree("prose") & (pairs.agree("word_count") | (terms.swapped > 0) | is_short)
+        other: Mask = ~pairs.agree("prose") & ((terms.swapped > 0) | (is_short & (terms.added > 0)))
         if self._when_in_doubt:
-            other &= terms.shared < _MANY_TERMS * np.maximum(terms.swapped, 1)
+            # A long problem with a name changed would still give a blocked one away.
+            other = (other | pairs.swap("prose", "word_count")) & (
+                is_short | (terms.shared < _FEW_TERMS * terms.swapped)
+            )
         other |= is_short & ~pairs.agree("lettering")
+        other |= (terms.shared < _MANY_TERMS) & ~pairs.agree("arithmetic")
         other |= np.bitwise_xor(*pairs.both("choices")) & NEGATION > 0
         return other
 

@@ -26,7 +26,7 @@ _IS_IDLE = np.isin(["", *_MEANINGS], words.IDLE)
 _IS_WORDING = np.isin(["", *_MEANINGS], words.WORDING)
 _ALTERNATIVE = np.array([0, *(BIT_OF_WORD.get(word, 0) for word in _MEANINGS)], np.uint64)
 
-_A, _TIMES, _OVER, _ZERO, _ONE, _TWO = hashes_of(["a", "*", "/", "0", "1", "2"])
+_A, _PLUS, _MINUS, _TIMES, _OVER, _ZERO, _ONE, _TWO = hashes_of(["a", "+", "-", "*", "/", "0", "1", "2"])
 _BLANK = MIX
 _LETTER_BITS = 7
 _BYTE_HASHES = mixed(np.array([byte * (byte > 127 or chr(byte).isalnum()) for byte in range(256)], np.uint64))
@@ -98,6 +98,9 @@ def _read_wording(tokens: Tokens, sketches: Rows) -> tuple[_Content, Mask]:
     follows = in_formula[at - 1] & ~opens_row[at]
     leads = (in_formula & (kinds != Kind.NUMBER.value) & ~opens_row).take(at + 1, mode="wrap")
     is_idle[at[~follows & ~leads]] = True
+    # A dash before a word is no minus sign.
+    at = np.flatnonzero(hashes[:-1] == _MINUS)
+    is_idle[at[(kinds[at + 1] == Kind.WORD.value) & ~opens_row[at + 1]]] = True
 
     is_content = ~(is_wording | is_idle)
     everything = _Content(hashes, kinds, rows, tokens.offsets)
@@ -129,6 +132,11 @@ def _read_formulas(content: _Content, joined: Mask, sketches: Rows) -> tuple[Has
     sketches["lettering"], sketches["letter_count"] = letters.in_order(_first_places(letters)), np.diff(letters.offsets)
     quotients = row_sums((content.hashes == _OVER) * MIX, content.offsets)
     sketches["arithmetic"] = others.in_order(others.hashes) + top_half(quotients)
+    sketches["arithmetic_count"] = np.diff(others.offsets)
+    is_index = np.roll(content.are(Kind.LETTER), 1) & joined
+    is_sign = (content.hashes == _PLUS) | (content.hashes == _MINUS)
+    signed = content.where(is_sign | (content.are(Kind.NUMBER, Kind.NUMERAL) & ~is_index))
+    sketches["signed_numbers"] = signed.in_order(signed.hashes)
 
     stretches = np.cumsum(is_word | ~joined)[kept]
     at = np.flatnonzero(~formulas.are(Kind.BRACKET, Kind.NUMERAL))

@@ -23,7 +23,7 @@ _WORDING = """
 _CHOICES = """
     maximum max largest greatest biggest highest maximal 大, minimum min smallest least lowest minimal fewest 小
     sum sums 加, product products 积 乘, difference 差, quotient 商
-    plus added add adds, minus subtracted subtract subtracts, times multiplied multiply, divided divide
+    plus added add adds, minus subtracted subtract subtracts, times multiplied multiply, divided divide divisible
     more greater larger bigger, less fewer smaller
     increasing increases increased increase 增, decreasing decreases decreased decrease 减
     odd 奇, even 偶
@@ -50,7 +50,7 @@ _SYNONYMS = """
     root roots solution solutions, divisor divisors factor factors, probability chance, contain contains containing,
     choose chosen chooses select selected selects pick picked picks take taken, intersect intersects meet meets,
     toss tossed throw thrown roll rolled flip flipped, pass passes passing, segment segments interval, same identical,
-    begin begins start starts, end ends ending, remain remains remaining, arrange arranged, perp bot
+    begin begins start starts, end ends ending, remain remains remaining, arrange arranged, perp bot, height altitude
 """
 
 IDLE, WORDING = _IDLE.split(), _WORDING.split()
