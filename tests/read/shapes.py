@@ -80,6 +80,11 @@ def shapes(n):
         ),
         "mmlu": ({"question": problem, "subject": "algebra", "choices": options, "answer": n % 4}, listed, label),
         "columns": ({"question": problem, **dict(zip("ABCD", options, strict=True)), "answer": letter}, listed, label),
+        "options-by-chance": (
+            {"question": f"Which of {', '.join(options)} is {n + 3} times 7?", "choices": options, "answer": n % 4},
+            "\n".join([f"Which of {', '.join(options)} is {n + 3} times 7?", *options]),
+            label,
+        ),
         "options-in-both": (
             {"question": "\n".join([problem, *lettered]), "options": lettered, "label": letter, "passage": None},
             "\n".join([problem, *lettered]),

@@ -71,7 +71,7 @@ def test_how_much_malformed_input_is_too_much():
     for content in ([b"x"] * 1000 + records(1), [b"x"] * 20, [b"x" * 2**16]):
         with pytest.raises(CurateError, match="all malformed"):
             curate([good, write("bad", content)], "new")
-    for content, message in (([b"x"] * 19, "bad is all malformed"), (b"", "bad holds no"), (b"[]", "bad holds no")):
+    for content, message in (([b"{}"] * 19, "bad is all malformed"), (b"", "bad holds no"), (b"[]", "bad holds no")):
         with pytest.warns(CurateWarning, match=message):
             curate([good, write("bad", content)], "out", overwrite=True)
 

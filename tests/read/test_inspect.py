@@ -119,3 +119,10 @@ def test_real_sets():
     assert result.manifest["counts"]["rejected"]["malformed"] == 2
     assert {prompt.count(INSTRUCTION) for prompt in result.prompts} == {1}
     assert not any("####" in label for label in result.answers)
+
+
+def test_a_table_and_an_earlier_result():
+    write("sheet.csv", ",Problem Text,Correct Answer,Level\n0,What is 3 + 4?,007,1\n1,What is 4 + 4?,8,3\n")
+    curate(write("in", [record("x")]), "earlier")
+    inspected("sheet.csv", "earlier")
+    assert built().answers == ["007", "8", "1"]

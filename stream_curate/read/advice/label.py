@@ -82,18 +82,20 @@ def _is_marked(field: Field) -> bool:
 
 def _picked_option(label: Field, statement: Statement | None) -> str | None:
     """Where the options carry no letters, a letter or a position means nothing to a model: the label is the option."""
-    if not statement or not statement.options:
+    if not statement or not (options := statement.options or statement.lettered):
         return None
-    columns = [field.values for field in statement.options]
+    columns = [field.values for field in options]
     listings = columns[0] if len(columns) == 1 else list(map(Joined, zip(*columns, strict=True)))
     pairs = [(each, key) for each, key in zip(listings, label.text_by_record, strict=True) if each and key]
     if not pairs or not all(
         isinstance(each, list | Joined) and option_at(each, key) is not None for each, key in pairs
     ):
         return None
-    is_lettered = mostly(lambda pair: _LETTERED.match(str(pair[0][0])) and pair[1].isalpha(), pairs)
+    is_lettered = mostly(
+        lambda pair: (statement.lettered or _LETTERED.match(str(pair[0][0]))) and pair[1].isalpha(), pairs
+    )
     is_an_option = all(key in map(answer_text, each) for each, key in pairs)
-    return None if is_lettered or is_an_option else "+".join(f.name for f in statement.options) + f"[{label.name}]"
+    return None if is_lettered or is_an_option else "+".join(field.name for field in options) + f"[{label.name}]"
 
 
 def solution_among(fields: list[Field], statement: Statement | None, label: str | None) -> str | None:

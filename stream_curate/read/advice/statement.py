@@ -1,6 +1,7 @@
 """Finding the fields that hold a problem's statement: its question, and any story before it or options after it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -22,6 +23,7 @@ TITLE = re.compile(
 _DIGIT = re.compile(r"\d")
 _PROSE = re.compile(r"[^\W\d_]{2,} [^\W\d_]{2,}|[\u4e00-\u9fff]{4}")
 _OPTION_NAME = re.compile(r"(?:op|opt|option|choice|answer|ans)[ _-]?[a-j1-9]|[a-j]", re.I)
+_LETTER_MARKS = [re.compile(rf"\b{letter} ?[).:}}\]]", re.IGNORECASE) for letter in "ab"]
 _FEWEST_OPTION_FIELDS = 3
 _START = 60  # Two texts count as the same statement if one holds this many characters from the start of the other.
 _JUDGED = 30  # The records on which a slow test is tried.
@@ -32,6 +34,7 @@ class Statement:
     story: list[Field]
     question: Field
     options: list[Field]  # What follows the question: one field that lists the options, or one for each.
+    lettered: Sequence[Field] = ()  # The fields of options that the question lists itself.
 
     @property
     def fields(self) -> list[Field]:
@@ -72,7 +75,9 @@ def statement_among(fields: list[Field]) -> Statement | None:
     if question.is_constant and not story and not options:  # What sets the problems apart must be somewhere.
         varied = [field for field in new if _could_be_given(field, question) and len(set(field.texts)) > 1]
         story = [field for field in varied if not field.rank("id") and not mostly(TITLE.fullmatch, field.texts)][:1]
-    return Statement(story, question, [] if _are_all_in(options, question) else options)
+    if _are_all_in(options, question):
+        return Statement(story, question, [], lettered=options)
+    return Statement(story, question, options)
 
 
 def _question(fields: list[Field]) -> Field | None:
@@ -147,7 +152,11 @@ def _lists_options(field: Field) -> bool:
 
 
 def _are_all_in(options: list[Field], question: Field) -> bool:
-    """Whether the question lists the options already."""
+    """Whether the question lists the options already, with their letters. Short ones can be in it by chance."""
     rows = zip(question.text_by_record, *(field.text_by_record for field in options), strict=True)
     pairs = [(asked, "\n".join(filter(None, texts))) for asked, *texts in rows if asked and any(texts)]
-    return mostly(lambda pair: all(line in pair[0] for line in pair[1].splitlines()), pairs)
+
+    def lists(asked: str, listing: str) -> bool:
+        return all(mark.search(asked) for mark in _LETTER_MARKS) and all(line in asked for line in listing.splitlines())
+
+    return mostly(lambda pair: lists(*pair), pairs)
