@@ -24,17 +24,25 @@ _SUBSCRIPTS = re.compile("[₀-₉₊₋ₐ-ₜᵢⱼ]+")
 _ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,5}|#x[0-9a-f]{2,4});")
 _SCRIPT_TAG = re.compile(r"<(su[bp])>([^<]{0,80})</\1>")
 _STYLE_TAG = re.compile(r"<([biu]|em|strong|var)>([^<]{0,400})</\1>")
+_NOT_EQUAL = re.compile(r"\\not ?=")
+_ESCAPED_TWICE = re.compile(
+    r"(?<!\\)\\\\(?:d?frac|sqrt|left|cdot|times|text|begin|angle|circ|math|[lg]eq?\b|pi\b|[)\]])"
+)
 _OPERAND = r"((?:[^{}$]|\{[^{}$]{0,40}\}){1,60}?)"
 _INFIX = re.compile(rf"(?:(\{{)|(?<=\$)){_OPERAND}\\(choose|over)(?![a-z]){_OPERAND}(?(1)\}}|(?=\$))")
 
 
 def plain_latex(text: str) -> str:
     text = restore_escapes(text)
+    if _ESCAPED_TWICE.search(text):
+        text = text.replace("\\\\", "\\")
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "</" in text:
         text = _SCRIPT_TAG.sub(lambda tag: ("^{%s}" if tag[1] == "sup" else "_{%s}") % tag[2], text)
         text = _STYLE_TAG.sub(r"\2", text)
+    if "\\not" in text:
+        text = _NOT_EQUAL.sub(r"\\ne ", text)
     if "\\choose" in text or "\\over" in text.replace("\\overline", ""):
         text = _INFIX.sub(_as_prefix, text)
     return text if text.isascii() else _NEITHER_ASCII_NOR_HAN.sub(lambda run: _plain_run(run[0]), text)

@@ -59,6 +59,13 @@ def are_letters(text: Bytes) -> Mask:
     return between(text | np.uint8(ord(" ")), "a", "z")
 
 
+def caseless(text: Bytes) -> Bytes:
+    """A padded copy to hash, in which capitals are small letters. Some signs are changed with them."""
+    copy = np.zeros(len(text) + 16, np.uint8)
+    np.bitwise_or(text, ord(" "), out=copy[: len(text)])
+    return copy
+
+
 def ramps(starts: NDArray[Any], sizes: NDArray[Any]) -> Places:
     """Every position in the spans, one span after the other."""
     ends = np.cumsum(sizes)

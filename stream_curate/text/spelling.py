@@ -15,8 +15,11 @@ from stream_curate.text.spans import Bytes, Lexicon, Places, are_letters, betwee
 
 END = 0xFF
 """No UTF-8 text has this byte."""
-LAST = np.uint8(0x80)
-"""This bit marks the last byte of a number or a command, so that `1 2` and `12` differ once the spaces are gone."""
+# The last byte of a number or a command is changed, so that `1 2` and `12` still differ once the spaces are gone.
+LAST_ZERO = 0x10
+"""A number's last digit is this plus its value."""
+_LAST_DIGIT = np.uint8(ord("0") - LAST_ZERO)
+_LAST_LETTER = np.uint8(0x80)
 _SPACE = ord(" ")
 _LONGEST_NAME = 24
 _PADDING = np.full(3 * _LONGEST_NAME, _SPACE, np.uint8)
@@ -32,7 +35,8 @@ _DISPLAYS = "equation align aligned eqnarray gather gathered split displaymath m
 _ALIKE = r"""\frac dfrac tfrac cfrac, \binom dbinom tbinom, \le leq leqslant leqq, \ge geq geqslant geqq, \ne neq, < lt,
     > gt, ... dots ldots cdots dotsb dotsc dotsm, \to rightarrow longrightarrow, | mid vert lvert rvert, : colon, * ast,
     \vee lor, \land wedge, \neg lnot, \emptyset varnothing, \epsilon varepsilon, \phi varphi, \triangle bigtriangleup,
-    \bar overline, \hat widehat, \vec overrightarrow, \mod bmod, ^\circ degree, [ lbrack, ] rbrack"""
+    \bar overline, \hat widehat, \vec overrightarrow, \mod bmod, ^\circ degree, [ lbrack, ] rbrack,
+    + plus, - minus, = equal"""
 SYNONYMS = {name: group.split()[0] for group in _ALIKE.split(",") for name in group.split()[1:]}
 _FUNCTIONS = "sin cos tan cot sec csc log ln exp gcd lcm max min det"
 _SPELLINGS = (
@@ -41,14 +45,15 @@ _SPELLINGS = (
     | {name: name for name in _FUNCTIONS.split()}
     | {"lbrace": "\1", "rbrace": "\2"}
 )
-_NAMES = ["", *_SPELLINGS, "begin", "end", "choose", "over", "frac", "binom", "sqrt"]
+_NAMES = ["", *_SPELLINGS, "begin", "end", "choose", "over", "not", "frac", "binom", "sqrt"]
 _COMMANDS = Lexicon(_NAMES[1:])
 _ENVIRONMENTS = Lexicon(_DISPLAYS.split())
 _REWRITTEN = np.array([name in _SPELLINGS for name in _NAMES])
 _NEW_BYTES = np.array([list(_SPELLINGS.get(name, "").ljust(_LONGEST_NAME).encode()) for name in _NAMES], np.uint8)
 _IS_FONT = np.isin(_NAMES, FONTS)
 _IS_BORDER = np.isin(_NAMES, ["begin", "end"])
-_IS_INFIX = np.isin(_NAMES, ["choose", "over"])
+_IS_INFIX = np.isin(_NAMES, ["choose", "over", "not"])
+_MAY_BE_ESCAPED_TWICE = np.isin(np.arange(256), list(b"abcdfglmpst)]"))
 _ARGUMENTS = np.array([2 * name.endswith(("frac", "binom")) + (name == "sqrt") for name in _NAMES])
 # What a backslash and one sign become. Visible braces and a table's line break get control bytes of their own.
 _ESCAPES = np.arange(256, dtype=np.uint8)
@@ -73,7 +78,8 @@ def respelled(pieces: pa.StringArray) -> Bytes:
     """The pieces with each command in one spelling, and with their spaces. Spaces pad the end."""
     text = _joined(pieces)
     starts, sizes, names = _commands(text)
-    if len(unusual := _unusual_rows(pieces, text, starts[_IS_INFIX[names]])):
+    doubled = (text[starts + 1] == ord("\\")) & _MAY_BE_ESCAPED_TWICE[text[starts + 2]]
+    if len(unusual := _unusual_rows(pieces, text, starts[_IS_INFIX[names] | doubled])):
         plain = [plain_latex(pieces[row].as_py()).encode() for row in unusual.tolist()]
         text = _joined(replaced(pieces, unusual, strings_of(plain)))
         starts, sizes, names = _commands(text)
@@ -97,20 +103,23 @@ def squeezed(text: Bytes) -> Bytes:
     """A respelled text without its spaces, and without braces round a single symbol. END is its last byte."""
     text = text.copy()
     digits = between(text, "0", "9")
-    text[:-1] |= (digits[:-1] > digits[1:]).view(np.uint8) * LAST
+    text[:-1] -= (digits[:-1] > digits[1:]).view(np.uint8) * _LAST_DIGIT
     starts = sparse_positions(text == ord("\\"))
-    text[starts + _name_sizes(text, starts + 1)] |= LAST
+    text[starts + _name_sizes(text, starts + 1)] |= _LAST_LETTER
     text = np.frombuffer(bytearray(text.data).translate(None, _UNSEEN) + _PADDING.data, np.uint8)
 
     # An exponent or an index without braces is one digit: x^10 is x^{1}0.
     scripts = sparse_positions((text == ord("^")) | (text == ord("_"))) + 1
-    text[scripts[between(text[scripts], "0", "9")]] |= LAST
+    text[scripts[between(text[scripts], "0", "9")]] -= _LAST_DIGIT
     opening = sparse_positions(text == ord("{"))
     closing = opening + 2
     commands = np.flatnonzero(text[opening + 1] == ord("\\"))
     closing[commands] += _name_sizes(text, opening[commands] + 2) + 1
+    closing -= text[opening + 1] == ord("}")
     single = (text[closing] == ord("}")) & (text[closing - 1] != END)
     text[opening[single]] = text[closing[single]] = _SPACE
+    empty = opening[closing == opening + 1] - 1
+    text[empty[(text[empty] == ord("^")) | (text[empty] == ord("_"))]] = _SPACE
     aligners = sparse_positions(text == ord("&"))
     text[aligners[(text[aligners + 1] == ord("=")) | (text[aligners - 1] == ord("="))]] = _SPACE
     return np.frombuffer(text.tobytes().replace(b" ", b""), np.uint8)
@@ -120,14 +129,14 @@ def _joined(pieces: pa.StringArray) -> Bytes:
     return np.concatenate([data_of(concatenated([pieces, bytes([_SPACE, END])])), _PADDING])
 
 
-def _unusual_rows(pieces: pa.StringArray, text: Bytes, infixes: Places) -> Places:
+def _unusual_rows(pieces: pa.StringArray, text: Bytes, commands: Places) -> Places:
     """The rows that `plain_latex` may change."""
     here, after = text[:-1], text[1:]
     # The first bytes of Han characters are E4 to E9, and those characters are left as they are.
     unusual = between(here, "\xc2", "\xf4") > between(here, "\xe5", "\xe9")
     unusual |= (here == ord("<")) & (after == ord("/"))
     unusual |= (here == ord("&")) & (between(after, "a", "z") | (after == ord("#")))
-    unusual[infixes] = True
+    unusual[commands] = True
     offsets = offsets_of(pieces)
     rows = np.zeros(len(pieces), np.bool_)
     ends = offsets[1:] - offsets[0] + 2 * np.arange(1, len(pieces) + 1)

@@ -55,7 +55,8 @@ DIAGRAM = r"(?s:\[asy\].*?(?:\[/asy\]|$)|\\begin\{tikzpicture\}.*?(?:\\end\{tikz
 _NOISE = (
     rf"{DIAGRAM}|\[/?(?:[biu]|list|hide|url|img|color|size|quote|center)(?:=[^\]\n]*)?\]|</?(?:p|br|div|li|ul|ol) ?/?>"
     r"|\\(?:tag|label|[hv]space|phantom)\*?\{[^{}]*\}|\\begin\{(?:array|tabular)\} ?\{[^{}]*\}"
-    r"|\\(?:begin|end)\{\w+\*?\}|\^ ?(?:\\circ|\{ ?\\circ ?\})|°|https?://[^\s\])]+"
+    r"|\\(?:begin|end)\{\w+\*?\}|\^ ?(?:\\circ|\{ ?\\circ ?\})|°|[ckm]m\}?\^\{?[23]\}?|https?://[^\s\])]+"
+    r"|\^\{ ?(?:\\[a-z]+ ?\{ ?)?(?:t ?h|st|nd|rd) ?\}+|-th\b|[_^]\{\}"
 )
 _THOUSANDS = r",\\! ?|\{,\}"
 
@@ -70,8 +71,8 @@ _VOCABULARY = {
     Kind.WORD: "an as at be by do he if in is it me my no of on or so to up us we cm km kg the and not triangle angle",
     Kind.LETTER: "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi psi omega",
     Kind.COMMAND: r"sin cos tan cot sec csc log ln lg exp gcd lcm mod:pmod sqrt pi \in \to",
-    Kind.OPERATOR: r"/:frac:\div *:cdot:\times \le \ge \ne \pm",
-    Kind.BRACKET: "(:{ ):}",
+    Kind.OPERATOR: r"/:\div frac *:cdot:\times \le \ge \ne \pm",
+    Kind.BRACKET: "(:{:\1 ):}:\2",
     _SILENT: r"""st nd rd th \mathbb \mathbf \mathcal \mathsf \boldsymbol \bf \bar \hat \vec \underline \boxed \item
         \hline""",
 }
@@ -104,12 +105,13 @@ def _kinds_by_first_byte() -> NDArray[np.uint8]:
 _KINDS = _kinds_by_first_byte()
 _HAN_DIGITS = dict(zip("一二两三四五六七八九", (1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 _HAN_NUMBER = re.compile("(?=D?[十百])(?:(D)百零?)?(?:(D)?(十))?(D)?".replace("D", f"[{''.join(_HAN_DIGITS)}]"))
-_OPENS = np.isin(np.arange(256), list(b"([{"))
+_FRACTION, _STROKE = hashes_of(["frac", "/"])
+_OPENS = np.isin(np.arange(256), list(b"([{\1"))
 _WORD = Kind.WORD.value  # Numpy is slow to compare with an enum.
 
 
 def tokenize(texts: pa.StringArray) -> Tokens:
-    r"""Case, diagrams, markup, commas and fonts leave no token. `AB` and `xy` are two letters; `\frac` is `/`."""
+    r"""Case, diagrams, markup, commas and fonts leave no token. `AB` and `xy` are two letters; `\frac12` is `1/2`."""
     counts = np.zeros(len(texts) + 1, np.intp)
     hashes, kinds = [np.empty(0, np.uint64)], [np.empty(0, np.uint8)]
     for rows, pieces in chunks(without(without(texts, _NOISE, " "), _THOUSANDS, ",")):
@@ -166,9 +168,9 @@ def _tokens(text: Bytes) -> Tokens:
 
     # A dash that joins a word to something is a hyphen.
     dashes = np.flatnonzero(first == ord("-"))
-    joins = are_letters(text[starts[dashes] + 1]) & between(text[starts[dashes] - 1], "!", "~")
-    beside = np.stack([kinds[dashes - 1], kinds[dashes + 1]])
-    kinds[dashes[joins & ((beside == _WORD) | (beside == Kind.NUMERAL.value)).any(axis=0)]] = _SILENT
+    before, after = ((kinds[at] == _WORD) | (kinds[at] == Kind.NUMERAL.value) for at in (dashes - 1, dashes + 1))
+    before &= are_letters(text[starts[dashes] - 1])
+    kinds[dashes[are_letters(text[starts[dashes] + 1]) & (before | (after & (sizes[dashes + 1] > 3)))]] = _SILENT
 
     # Only brackets round a sum or a list can change the meaning.
     ends = np.flatnonzero(kinds == _ROW_END)
@@ -177,7 +179,16 @@ def _tokens(text: Bytes) -> Tokens:
     parts = np.flatnonzero((first == ord("+")) | (first == ord("-")) | (first == ord(",")))
     idle = parts.searchsorted(opening + 2) >= parts.searchsorted(closing)
     kinds[opening[idle]] = kinds[closing[idle]] = _SILENT
-    return Tokens(hashes, kinds, np.append(0, ends)).where(kinds < _SILENT)
+
+    # The stroke of a fraction stands after its numerator, which is a group, a command or one token.
+    fractions = np.flatnonzero(hashes == _FRACTION)
+    kinds[fractions] = _SILENT
+    numerators = fractions + 1 + (first[fractions + 1] == ord("\\"))
+    last = np.arange(len(kinds))
+    last[opening] = closing
+    strokes = last[numerators[kinds[numerators] != _ROW_END]] + 1
+    hashes, kinds = np.insert(hashes, strokes, _STROKE), np.insert(kinds, strokes, Kind.OPERATOR.value)
+    return Tokens(hashes, kinds, np.append(0, np.flatnonzero(kinds == _ROW_END))).where(kinds < _SILENT)
 
 
 def _cut(text: Bytes) -> tuple[Bytes, Places, Places]:

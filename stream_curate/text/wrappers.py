@@ -192,6 +192,3 @@ def _last_sentence(text: str, start: int, end: int) -> _Sentence | None:
     ):
         return None
     return _Sentence(at, kind is Kind.INSTRUCTION)
-
-
-without_margins = strip_wrapper  # The leak finder's name for it, until that is replaced.

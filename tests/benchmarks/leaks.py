@@ -4,15 +4,16 @@ import argparse
 import json
 import random
 import time
+import zlib
 from collections import Counter
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 
-from stream_curate.rules.leaks.answer_forms import agreement
-from stream_curate.rules.leaks.finder import EvalProblem, LeakFinder
-from stream_curate.rules.leaks.likeness import judge
-from stream_curate.rules.leaks.statement import parse
-from tests.rules.variations import DIFFERENT, SAME
+from stream_curate.model.arrays import strings_of
+from stream_curate.model.evals import EvalProblem
+from stream_curate.rules.leaks.finder import LeakFinder
+from tests.rules.variations import TEMPLATES
 from tests.shared import SHARED
 
 DATA = SHARED / "data"
@@ -43,109 +44,107 @@ def training_rows():
     }
 
 
+def labelled(name):
+    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+
+
 def find(finder, rows):
-    return finder.find([text.strip().encode() for text, _ in rows], [answer.encode() for _, answer in rows])
+    """`rows` are pairs of a problem and an answer."""
+    return finder.find(*(strings_of([row[part].encode() for row in rows]) for part in (0, 1)))
+
+
+def dropped(finder, rows):
+    leaks = {match.position for match in find(finder, rows) if match.leak}
+    return [position in leaks for position in range(len(rows))]
 
 
 def without_answers(problems):
-    return [EvalProblem(problem.file, problem.row, problem.text, None) for problem in problems]
+    return [replace(problem, answer=None) for problem in problems]
 
 
-def dropped_pairs(problems):
-    """Each labelled pair, with whether its row is dropped."""
-    rows = training_rows()
-    pairs = [json.loads(line) for line in (DATA / "leak_pairs.jsonl").read_text().splitlines()]
-    matches = find(LeakFinder(problems), [rows[pair["train_file"], pair["train_row"]] for pair in pairs])
-    dropped = {match.position for match in matches if match.leak}
-    return [(pair, position in dropped) for position, pair in enumerate(pairs)]
+def half(file, row):
+    """The matcher was tuned on the leaks of half of the evaluation problems."""
+    return "held out" if zlib.crc32(f"{file.split('/')[-1]}:{row}".encode()) % 2 else "tuned on"
 
 
-def pairs(problems, show):
-    for title, chosen in (("with answers", problems), ("without answers", without_answers(problems))):
-        results = dropped_pairs(chosen)
-        total = Counter(pair["label"] for pair, _ in results)
-        dropped = Counter(pair["label"] for pair, drop in results if drop)
-        print(f"Labelled pairs dropped, {title}:", ", ".join(f"{dropped[k]} of {n} {k}" for k, n in total.items()))
-        for pair, drop in results:
-            if show and drop != (pair["label"] == "leak"):
-                print(f"  {pair['train_problem']!r}\n  {pair['eval_problem']!r}\n")
+def known_leaks(finder):
+    """Yield the source, label, half and text of each labelled row, and whether it is dropped."""
+    rows = labelled("leak_rows.jsonl")
+    for row, gone in zip(rows, dropped(finder, [(row["problem"], row["answer"]) for row in rows]), strict=True):
+        yield "leak_rows", row["label"], half(row["eval"], row["eval_row"]), row["problem"], gone
+    pairs, train = labelled("leak_pairs.jsonl"), training_rows()
+    rows = [train[pair["train_file"], pair["train_row"]] for pair in pairs]
+    for pair, gone in zip(pairs, dropped(finder, rows), strict=True):
+        yield "leak_pairs", pair["label"], half(pair["eval_file"], pair["eval_row"]), pair["train_problem"], gone
 
 
-def deepscaler(problems, show):
-    rows = list(training_rows().values())
-    started = time.process_time()
+def labels(show):
+    for name, problems in (("with answers", eval_problems()), ("without", without_answers(eval_problems()))):
+        found = list(known_leaks(LeakFinder(problems)))
+        counts, gone = Counter(row[:3] for row in found), Counter(row[:3] for row in found if row[4])
+        for group in sorted(counts):
+            print(f"{name}: {', '.join(group)}: {gone[group]} of {counts[group]} dropped")
+        for _, label, part, text, is_gone in found:
+            if show and part == "tuned on" and is_gone == (label == "different"):
+                print(f"  {label}: {text!r}")
+
+
+def retellings(show):
+    """Pairs of similar DeepScaleR rows. The first of each is the evaluation problem, alone in its file."""
+    counts, gone = Counter(), Counter()
+    for number, pair in enumerate(labelled("copy_pairs.jsonl")):
+        known, row = pair["a"], pair["b"]
+        for name, answer in (("with answers", known["answer"]), ("without", None)):
+            finder = LeakFinder([EvalProblem("pair", 1, known["problem"], answer)])
+            [is_gone] = dropped(finder, [(row["problem"], row["answer"])])
+            group = name, "different" if pair["label"] == "different" else "same", half("copy_pairs", number)
+            counts[group] += 1
+            gone[group] += is_gone
+            if show and answer and group[2] == "tuned on" and is_gone == (group[1] == "different"):
+                print(f"{pair['label']}:\n  {known}\n  {row}")
+    for group in sorted(counts):
+        print(f"{', '.join(group)}: {gone[group]} of {counts[group]} dropped")
+
+
+def deepscaler(show):
+    problems, rows = eval_problems(), list(training_rows().values())
+    start = time.process_time()
     finder = LeakFinder(problems)
     built = time.process_time()
     matches = find(finder, rows)
-    each = (time.process_time() - built) / len(rows)
-    leaks = Counter(match.problem.file for match in matches if match.leak)
-    print(
-        f"DeepScaleR: {leaks.total()} of {len(rows)} dropped {dict(leaks)}, {len(matches) - leaks.total()} close calls"
-    )
-    print(f"CPU time: {built - started:.2f} s to build, {each * 1e6:.1f} µs a row")
-    for match in sorted(matches, key=lambda match: (not match.leak, -match.score)) if show else ():
-        print("LEAK" if match.leak else "NEAR", match.score, match.problem.file, match.problem.row)
-        print(f"  {rows[match.position]!r}\n  {(match.problem.text, match.problem.answer)!r}")
+    print(f"index {built - start:.2f} s; {(time.process_time() - built) / len(rows) * 1e6:.1f} µs a row")
+    leaks = sum(match.leak for match in matches)
+    print(f"{leaks} of {len(rows)} dropped ({leaks / len(rows):.2%}); {len(matches) - leaks} close calls")
+    for match in matches if show else ():
+        print(f"\n{match.leak=} {match.score}\n  {match.problem}\n  {rows[match.position]}")
 
 
-def varied(problems, vary, rng):
-    return [(problem, text) for problem in problems if (text := vary(problem.text, rng)) not in (None, problem.text)]
+def templated(make, count, seed=1):
+    """Evaluation problems from one template, and 500 rows from it that are none of them."""
+    rng = random.Random(seed)
+    made = list(dict(make(rng) for _ in range(3 * (count + 500))).items())
+    return [EvalProblem("made", row, *entry) for row, entry in enumerate(made[:count], 1)], made[count : count + 500]
 
 
-def variations(problems, show):
-    """The share of varied evaluation problems that is dropped, when the answers agree, differ or are absent."""
-    finder, blind = LeakFinder(problems), LeakFinder(without_answers(problems))
-    print(f"{'Dropped':28}{'rows':>6}{'same answer':>14}{'other answer':>14}{'no answers':>14}")
-    for should_drop, table in ((True, SAME), (False, DIFFERENT)):
-        for name, vary in table.items():
-            rng = random.Random(name)
-            cases = varied(problems, vary, rng)
-            cases = rng.sample(cases, min(len(cases), SAMPLE))
-            line, wrong = f"{'leak' if should_drop else 'stay'}: {name:22}{len(cases):6}", {}
-            for column, (used, answer) in enumerate(((finder, None), (finder, "987123"), (blind, "987123"))):
-                rows = [(text, answer or problem.answer.rpartition("####")[2]) for problem, text in cases]
-                dropped = {match.position for match in find(used, rows) if match.leak}
-                line += f"{len(dropped) / len(cases):14.1%}"
-                for position in range(len(cases)):
-                    if (position in dropped) != should_drop:
-                        wrong.setdefault(position, []).append(column)
-            print(line)
-            for position in list(wrong)[:3] if show else ():
-                print(f"  {wrong[position]} {cases[position][0].text!r}\n  {cases[position][1]!r}")
-
-
-def brute_force(problems, show):
-    """Count the leaks that the careful comparison accepts and the candidate filter loses."""
-    small = [problem for problem in problems if problem.file == "amc22_23.json"]
-    for title, chosen in (("all files", problems), ("one small file", small)):
-        finder, rng = LeakFinder(chosen), random.Random(0)
-        shortest = sorted(chosen, key=lambda problem: len(problem.text))[:150]
-        cases = [case for vary in SAME.values() for case in varied(shortest + rng.sample(chosen, 50), vary, rng)]
-        rows = [(text, problem.answer) for problem, text in cases]
-        dropped = {match.position for match in find(finder, rows) if match.leak}
-        lost = [
-            text
-            for position, (problem, text) in enumerate(cases)
-            if position not in dropped
-            and (verdict := judge(parse(problem.text), parse(text), agreement(problem.answer, problem.answer)))
-            and verdict.leak
-        ]
-        print(f"Filter, {title}: loses {len(lost)} of {len(dropped) + len(lost)} leaks", *lost * show, sep="\n  ")
-
-
-SAMPLE = 500
-SECTIONS = {"pairs": pairs, "deepscaler": deepscaler, "variations": variations, "filter": brute_force}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
-    parser.add_argument("--show", action="store_true", help="print the matches and the mistakes")
-    options = parser.parse_args()
-    problems = eval_problems()
-    for name in options.sections or SECTIONS:
-        SECTIONS[name](problems, options.show)
+def templates(show):
+    for name, make in TEMPLATES.items():
+        for count in (30, 250, 5000):
+            problems, rows = templated(make, count)
+            if rows:
+                finder = LeakFinder(problems)
+                start = time.process_time()
+                leaks = [match for match in find(finder, rows) if match.leak]
+                cost = (time.process_time() - start) / len(rows) * 1e6
+                print(f"{name}, {count} problems: {len(leaks)} of {len(rows)} others dropped; {cost:.0f} µs a row")
+                for match in leaks[:2] if show else ():
+                    print(f"  {match.problem}\n  {rows[match.position]}")
 
 
 if __name__ == "__main__":
-    main()
+    sections = {section.__name__: section for section in (labels, retellings, deepscaler, templates)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    parser.add_argument("--show", action="store_true", help="also print the texts")
+    arguments = parser.parse_args()
+    for name in arguments.sections or sections:
+        sections[name](arguments.show)

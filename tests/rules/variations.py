@@ -54,30 +54,22 @@ def full_width(text, rng):
 
 
 def several(text, rng):
-    for name in ("typos", "rewording", "LaTeX spelling", "delimiters", "spacing", "credit", "instruction"):
+    for name in (
+        "typos",
+        "rewording",
+        "LaTeX spelling",
+        "delimiters",
+        "spacing",
+        "credit" if len(text) > 40 else "spacing",
+    ):
         text = SAME[name](text, rng) or text
     return text
 
 
-def other_question(text, rng):
-    start, found, _ = DIAGRAM.sub("", text).rpartition(rng.choice([". Find", ". What", ". How", ". Compute"]))
-    questions = ["How many of these are even?", "What is the largest prime factor of $N+1$?", "Find the shortest path."]
-    return f"{start}. {rng.choice(questions)}" if found else None
-
-
-def longer_formula(text, rng):
-    ending = re.search(r"[.?]?\$[.?]?$", text)
-    return ending and text[: ending.start()] + rng.choice([" + 1", r" \cdot 7", "^2", " - x"]) + "$."
-
-
-OPPOSITES = {"largest": "smallest", "maximum": "minimum", "sum": "product", "area": "perimeter", "even": "odd"}
-OPPOSITES |= {"greatest": "least", "positive": "negative", "more": "fewer"}
-OPPOSITES |= {new: old for old, new in OPPOSITES.items()}
-
 SAME = {
     "spacing": replacing((r"\s+", "  "), (r"([=+])", r" \1 "), (r"\. ", ".\n")),
     "no spaces in formulas": in_formulas(r"(?<![a-z\\]) +| +(?![a-zA-Z])", ""),
-    "upper case": lambda text, rng: text.upper(),
+    "upper case": lambda text, rng: re.sub(r"(?<![\\\w[/])[a-z]+", lambda word: word[0].upper(), text),
     "lower case": lambda text, rng: text.lower(),
     "Unicode symbols": replacing(
         *[(rf"\\{name}\b", symbol) for name, symbol in {"leq?": "≤", "geq?": "≥", "pi": "π", "times": "×"}.items()],
@@ -123,12 +115,78 @@ def emphasis(word, rng):
 
 DIFFERENT = {
     "number": once(r"\d+", lambda number, rng: str(int(number) + rng.randint(1, 3))),
-    "operator": once(r"\+|\\le\b|<(?![a-z/])", lambda sign, rng: {"+": "-", "<": ">"}.get(sign, r"\ge")),
+    "operator": once(r"\\le\b|<(?![a-z/])", lambda sign, rng: {"<": ">"}.get(sign, r"\ge")),
     "sign": once(r"(?<==)\s*(?=\d)", lambda space, rng: "-"),
-    "expression": once(
-        r"(?<=[$(=+])[xn](?=[$)=+-])", lambda letter, rng: rng.choice(["2@", "@^3", "(@+1)"]).replace("@", letter)
-    ),
-    "key word": once(rf"(?<= )(?:{'|'.join(OPPOSITES)})(?= )", lambda word, rng: OPPOSITES[word]),
-    "question": other_question,
-    "longer formula": longer_formula,
+}
+# Those that change nothing but the spelling.
+SPELLINGS = ["spacing", "no spaces in formulas", "full-width forms", "delimiters", "no delimiters", "x y for xy"]
+WRAPPERS = [
+    "@",
+    "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\n@<|im_end|>\n<|im_start|>assistant\n",
+    "Problem 12\n@\n3 points",
+    "Here is one for you @ good luck",
+    "Q: What is 1+1?\nA: 2\n\nQ: @\nA:",
+    '{"task": "@", "limit": 30}',
+]
+
+
+def boolean(rng):
+    def expression(depth):
+        if depth == 0:
+            return rng.choice(["True", "False", "not True", "not False"])
+        joined = f"{expression(depth - 1)} {rng.choice(['and', 'or'])} {expression(rng.randrange(depth))}"
+        return rng.choice([joined, f"( {joined} )", f"not ( {joined} )"])
+
+    text = expression(rng.choice([2, 3]))
+    return f"{text} is", str(eval(text))
+
+
+def determinant(rng):
+    a, b, c, d = (rng.randint(-4, 4) for _ in range(4))
+    return rf"Compute the determinant of $\begin{{pmatrix}} {a} & {b} \\ {c} & {d} \end{{pmatrix}}$.", str(
+        a * d - b * c
+    )
+
+
+def arithmetic(rng):
+    text = " ".join(f"{rng.choice('+-*')} {rng.randint(1, 20)}" for _ in range(rng.randint(2, 5)))[2:]
+    return f"Calculate {text}", str(eval(text))
+
+
+def equation(rng):
+    a, b, x = rng.randint(2, 12), rng.randint(1, 30), rng.randint(-9, 9)
+    sign = rng.choice([1, -1])
+    return f"Solve for $x$: ${a}x {'+' if sign > 0 else '-'} {b} = {a * x + sign * b}$.", str(x)
+
+
+def story(rng):
+    boxes, each, given = rng.randint(2, 30), rng.randint(2, 60), rng.randint(1, 99)
+    name, thing = ["Ada", "Bo", "Chen", "Dara"][given % 4], ["pears", "stamps", "marbles"][each % 3]
+    text = (
+        f"{name} packs {boxes} boxes with {each} {thing} in each, and is then given {given} more {thing} by a friend."
+    )
+    return f"{text} How many {thing} does {name} have now?", str(boxes * each + given)
+
+
+def legs(rng):
+    animals = {"dog": 4, "duck": 2, "spider": 8, "ant": 6, "snake": 0, "crab": 10, "cow": 4, "bee": 6}
+    herd = {animal: rng.randint(1, 12) for animal in rng.sample(sorted(animals), rng.randint(2, 4))}
+    listed = ", ".join(f"{count} {animal}s" for animal, count in herd.items())
+    text = f"Your task is to count how many legs there are in total when given a list of animals. You have {listed}."
+    return text, str(sum(animals[animal] * count for animal, count in herd.items()))
+
+
+def sorting(rng):
+    words = rng.sample(re.findall(r"\w+", "ash birch cedar elm fir hazel larch maple oak pine rowan spruce yew"), 5)
+    return f"Sort the following words alphabetically: {' '.join(words)}", " ".join(sorted(words))
+
+
+def long_list(rng):
+    numbers = [rng.randrange(10) for _ in range(60)]
+    return f"What is the sum of these numbers? {', '.join(map(str, numbers))}", str(sum(numbers))
+
+
+# Each makes a problem and its answer.
+TEMPLATES = {
+    make.__name__: make for make in (boolean, determinant, arithmetic, equation, story, legs, sorting, long_list)
 }

@@ -1,192 +1,150 @@
-"""A cheap filter that finds the few evaluation problems worth comparing with a row.
+"""Pick the few pairs of a row and an evaluation problem that are worth comparing token by token.
 
-Texts are squeezed to a skeleton of letters and digits. A row that holds enough of a problem's anchors gets a second
-look at the whole skeleton, and is a candidate if it passes.
+The clues are a piece of text, a run of numbers, all the numbers, and a number together with the answer. A clue that
+many evaluation problems have is stock and counts for nothing, so a row's cost does not grow with their number.
 """
-
-import re
-import string
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import compress, count, repeat
 
 import numpy as np
 
-from stream_curate.rules.leaks.anchors import SEPARATOR, WIDE, Anchors
-from stream_curate.rules.leaks.answer_forms import rare_spellings
-from stream_curate.rules.leaks.spelling import AFTER_DOUBLED, LITERAL_NEWLINE, fold
-from stream_curate.rules.leaks.vocabulary import FUNCTIONS
+from stream_curate.model.vectors import Strings
+from stream_curate.rules.leaks.clues import RARITY, Numbers, pieces, ranks, starts_run
+from stream_curate.rules.leaks.table import Table
+from stream_curate.text.spans import Hashes, Mask, Places
 
-_ALPHANUMERIC = bytes(byte if byte > 127 or chr(byte).isalnum() else 0 for byte in range(256))
-_NOT_DIGITS = bytes(byte for byte in range(256) if byte not in string.digits.encode())
-_DIGITS = re.compile(rb"\d{1,4}")
-# Commands are where spellings differ most, so they go, except those that are also typed without a backslash.
-_TYPED_BARE = "|".join(sorted({*FUNCTIONS, "pi"}))
-_COMMAND = re.compile(
-    r"\\(?:(?:frac|right|left|cdot|times|text|angle|circ|over|math)[a-z]*"  # A short cut for the commonest.
-    rf"|(?:begin|end)\{{[a-z]*|\\(?!{AFTER_DOUBLED})|{LITERAL_NEWLINE}|(?!{_TYPED_BARE})[a-z]+)".encode()
-)
-# A problem's skeleton is cut at the words that light rewording replaces and the instructions that a copy may lack.
-_INCIDENTAL = re.compile(
-    r"(?<![\\a-z])(?:(?:what is|what's|find|compute|determine|calculate|evaluate|simplify)(?: the value of)?"
-    r"|solve for(?:\W{1,3}[a-z])?|how many|the number of|suppose that|given that|if)\b"
-    r"|计算|求|的值|是多少|等于多少|已知"
-    r"|\\tag ?\{[^{}]{0,9}\}|(?<=\s)\(\d\)(?=\s)|_\{> ?0\}"
-    r"|(?<=[.?$\]])\s{0,3}(?:express|give|enter|write|round|please) [a-z ]{0,20}your answer[^.]*".encode()
-)
-_CUT = b"\xfe"
-
-_NARROW = 4
-_TINY, _SHORT, _MEDIUM = 16, 48, 110
-"""Lengths of skeletons. The shorter a problem, the more of it a row must hold to rule out chance."""
-_TILES = 32
+_MOST_FAMILIES = 4
+_MOST_FAMILIES_WITH_AN_ANSWER = 16
+_MOST_OF_A_FAMILY = 3
+_MOST_CANDIDATES = 3
+# A clue's weight is kept in one of four fields of an integer, so that one sum gives the total of each kind.
+_RUNS, _TUPLE, _ANSWERED = 1 << 16, 1 << 28, 1 << 29
+_FEW_PIECES = 8
+_NUMBERS_INDEXED = 12
+_WRAPPER_BYTES = 300
+_ENTRY_BITS = 28
+_PROBLEM_BITS = np.uint64(22)
 
 
-class CandidateFilter:
-    def __init__(self, wordings: Iterable[str], answers: Sequence[str | None]) -> None:
-        """Index the folded wordings of the evaluation problems, and their answers."""
-        self._answer_numbers: dict[bytes, int] = {}
-        self._answers = np.full(len(answers), -1)
-        for number, answer in enumerate(answers):
-            for spelling in rare_spellings(answer):
-                if self._answers[number] < 0:
-                    self._answers[number] = self._answer_numbers.get(spelling, number)
-                self._answer_numbers.setdefault(spelling, int(self._answers[number]))
-        texts = [_segments(wording) for wording in wordings]
-        self._skeletons = [_CUT.join(segments) for segments in texts]
-        by_width: dict[int, dict[int, float]] = {}
-        for number, segments in enumerate(texts):
-            for width, share in _shares(segments).items():
-                by_width.setdefault(width, {})[number] = share
-        self._anchors = [Anchors(width, texts, shares) for width, shares in by_width.items()]
+class CandidateIndex:
+    def __init__(self, keys: Strings, answers: Hashes, answer_bits: Places) -> None:
+        """`answers` has a row for each form of the problems' answers, with 0 where there is none."""
+        self._answers, self._answer_bits, count = answers, answer_bits, len(keys.sizes)
+        self._sizes, numbers = keys.sizes, Numbers.of(keys)
+        self._held, self._settings = numbers.held, numbers.settings
+        _, distinct = np.unique(numbers.rows * len(RARITY) + numbers.values, return_index=True)
+        holders, bits = numbers.rows[distinct], RARITY[numbers.values[distinct]]
+        self.number_bits = np.bincount(holders, bits, count)
+        """How unlikely it is that a text has all of a problem's numbers by chance."""
 
-    def search(self, rows: Sequence[bytes], answers: Sequence[bytes], limit: int) -> dict[int, list[tuple[float, int]]]:
-        """Map each row that has candidates to at most `limit` of them as (share held, problem), the likeliest first."""
-        skeletons = _row_skeletons(rows) + SEPARATOR
-        ends = np.flatnonzero(np.frombuffer(skeletons, dtype=np.uint8) == SEPARATOR[0])
-        bounds = [-1, *ends.tolist()]
-        row_answers = np.fromiter(map(self._answer_numbers.get, answers, repeat(-2)), np.int64, len(answers))
-        found: dict[int, set[tuple[float, int, int]]] = {}
-        for anchors in self._anchors:
-            for row, problem, anchor_share, same_answer in anchors.pairs(skeletons, ends, row_answers, self._answers):
-                wanted, skeleton = self._skeletons[problem], skeletons[bounds[row] + 1 : bounds[row + 1]]
-                share = _second_look(wanted, skeleton, anchor_share)
-                if share or (share := same_answer and _retells(wanted, skeleton)):
-                    ranked = found.setdefault(row, set())
-                    ranked.add((-share, -len(wanted), problem))
-                    if len(ranked) > limit:
-                        ranked.remove(max(ranked))
-        return {row: [(-rank, problem) for rank, _, problem in sorted(ranked)] for row, ranked in found.items()}
+        # Problems with the same numbers, or else the same text, are a family. They may be one problem in several
+        # files, which must not make itself stock.
+        hashes, problems = pieces(keys)
+        families, has_numbers = numbers.tuples.copy(), self.number_bits > 0
+        np.add.at(families, problems, hashes * ~has_numbers[problems])
 
+        kept, stock = _distinctive(hashes, problems, families, _MOST_FAMILIES)
+        self._pieces = np.bincount(problems[kept], minlength=count)
+        self.templated = np.bincount(problems[stock], minlength=count) * np.where(has_numbers, 1, 3) > self._pieces
+        """Whether most of a problem's text is stock, or a quarter if it has no numbers."""
+        parts = [(hashes[kept], problems[kept].astype(np.int32), np.ones(len(kept), np.int32))]
 
-def _squeeze(lowered: bytes) -> bytes:
-    # On a batch numpy deletes bytes twice as fast as `translate`, because it has no branch to mispredict.
-    plain = _COMMAND.sub(b"", lowered)
-    octets = np.frombuffer(plain.translate(_ALPHANUMERIC), dtype=np.uint8)
-    keep = octets != 0
-    # "rac{" is a fraction whose decayed "\f" was later removed.
-    padded = np.frombuffer(b"   %b " % plain, dtype=np.uint8)
-    fours = np.ndarray(len(plain), "<u4", padded, strides=(1,))
-    braces = np.flatnonzero((padded[3:] == ord("{")) & (padded[2:-1] == ord("c")))
-    for end in braces[fours[braces] == int.from_bytes(b"rac{", "little")].tolist():
-        keep[end - 3 : end] = False
-    # The zero of "0.5" may be left out.
-    points = np.flatnonzero((padded[3:] == ord(".")) & (padded[2:-1] == ord("0")))
-    keep[points[(padded[points + 1] - ord("0") > 9) & (padded[points + 4] - ord("0") <= 9)] - 1] = False
-    return octets.take(np.flatnonzero(keep)).tobytes()
+        hashes, problems, weights = numbers.runs(_NUMBERS_INDEXED)
+        kept, _ = _distinctive(hashes, problems, families, _MOST_FAMILIES)
+        self._runs = np.bincount(problems[kept], weights[kept], count)
+        parts.append((hashes[kept], problems[kept].astype(np.int32), weights[kept].astype(np.int32) * _RUNS))
 
+        # A short problem, or one from a template, has too few pieces of its own to be found by them.
+        problems = np.flatnonzero((self._pieces < _FEW_PIECES) & (self.number_bits >= 2))
+        problems = problems[_distinctive(numbers.tuples[problems], problems, families, 1)[0]]
+        parts.append((numbers.tuples[problems], problems.astype(np.int32), np.full(len(problems), _TUPLE, np.int32)))
 
-def _row_skeletons(rows: Sequence[bytes]) -> bytes:
-    joined = SEPARATOR.join(rows)
-    # numpy is several times quicker at both searches than the methods of `bytes`.
-    octets = np.frombuffer(joined, dtype=np.uint8)
-    unusual = octets[(octets - ord(" ") > ord("~") - ord(" ")) & (octets != ord("\n"))].tobytes()
-    odd = set(compress(count(), unusual.split(SEPARATOR))) if len(unusual) >= len(rows) else set()
-    if ((octets[:-1] == ord("<")) & (octets[1:] == ord("/"))).any():
-        odd.update(index for index, row in enumerate(rows) if row.find(b"</") >= 0)
-    if odd:
-        folded = list(rows)
-        for index in odd:
-            folded[index] = fold(rows[index].decode(errors="ignore")).encode()
-        joined = SEPARATOR.join(folded)
-    return _squeeze(joined.lower())
+        by_rarity = distinct[np.lexsort((-bits, holders))]
+        rarest = by_rarity[ranks(starts_run(numbers.rows[by_rarity])) < 2]
+        for form in answers:
+            chosen = rarest[form[numbers.rows[rarest]] != 0]
+            hashes, problems = numbers.with_answers(form)[chosen], numbers.rows[chosen]
+            kept, _ = _distinctive(hashes, problems, families, _MOST_FAMILIES_WITH_AN_ANSWER)
+            parts.append((hashes[kept], problems[kept].astype(np.int32), np.full(len(kept), _ANSWERED, np.int32)))
 
+        order = np.concatenate([part[0] for part in parts]).argsort(kind="stable")
+        hashes, self._problems, self._weights = (np.concatenate(column)[order] for column in zip(*parts, strict=True))
+        self._table = Table(hashes)
 
-def _segments(wording: str) -> list[bytes]:
-    lowered = wording.encode(errors="ignore").lower()
-    segments = [segment for segment in _squeeze(_INCIDENTAL.sub(_CUT, lowered)).split(_CUT) if segment]
-    return segments or [_squeeze(lowered)]
+    def search(self, keys: Strings, answers: Hashes) -> list[tuple[int, int]]:
+        """Each row with the numbers of its likeliest problems, in order of row."""
+        numbers = Numbers.of(keys)
+        (text_clues, text_rows), (run_clues, run_rows, _) = pieces(keys), numbers.runs()
+        clues = np.concatenate([text_clues, run_clues, numbers.with_answers(answers), numbers.tuples])
+        rows, problems, sums = self._votes(
+            clues, np.concatenate([text_rows, run_rows, numbers.rows, np.arange(len(answers))])
+        )
+        text, runs = sums & _RUNS - 1, (sums & _TUPLE - 1) // _RUNS
+        text_share, run_share = text / np.maximum(self._pieces[problems], 1), runs / np.maximum(self._runs[problems], 1)
+        row_share = text / np.maximum(np.diff(text_rows.searchsorted(np.arange(len(answers) + 1)))[rows], 1)
+        same = (self._answers.take(problems, axis=1) == answers[rows]).any(axis=0)
 
+        # The row's numbers beside the problem's: how many the problem has, and how many each lacks.
+        wanted, held = self._held[problems], numbers.held[rows]
+        own, missing, extra = map(np.bitwise_count, (wanted, wanted & ~held, held & ~wanted))
+        settings = np.bitwise_count(self._settings[problems])
+        settled = np.bitwise_count(self._settings[problems] ^ numbers.settings[rows]) * 2 <= settings
+        bits = self.number_bits[problems] + same * self._answer_bits[problems]
 
-def _shares(segments: list[bytes]) -> dict[int, float]:
-    """The widths of a problem's anchors, each with the share that a row must hold."""
-    longest, size = max(map(len, segments)), sum(map(len, segments))
-    if longest < WIDE or size < _TINY:
-        return {min(longest, _NARROW): 0.7} if longest else {}
-    # One typo can remove most wide anchors of a short problem, so it has narrow ones as well.
-    if size < _SHORT and any(len(part) >= _NARROW and part.translate(None, _NOT_DIGITS) for part in segments):
-        return {WIDE: 0.5, _NARROW: 0.7}
-    return {WIDE: 0.25 if size < _MEDIUM else 0.22}
+        by_text = (
+            (text >= 2) & (text_share >= 0.45) & ((text >= 6) | (row_share >= 0.45) | ((text >= 3) & (missing == 0)))
+        )
+        by_text |= (text >= 6) & (row_share >= 0.6)
+        # Less text is enough if the row has most of the problem's numbers, and not many more.
+        by_both = (text >= 3) & (text_share >= 0.2) & ((row_share >= 0.2) | (bits >= 8))
+        by_both |= (text >= 2) & (same | ((text_share >= 0.1) & (bits >= 12) & (missing == 0)))
+        by_both |= (run_share >= 0.5) & (bits >= 20)
+        by_both &= (3 * missing <= own) & (2 * extra <= own + 4)
+        # None is needed if it has all of them, and they are rare or stand in the same formulas.
+        by_numbers = (same | (run_share >= 0.5)) & settled & (settings >= 3) & (extra == 0)
+        by_numbers |= same & (bits >= 13) & (extra == 0) & (settled | (text > 0)) & (own > 0)
+        by_numbers |= (same | (run_share >= 0.5)) & (bits >= 16) & (2 * extra <= own)
+        by_numbers |= same & (text > 0) & (extra == 0)
+        by_numbers &= missing == 0
+        is_tuple = (sums & _TUPLE > 0) & (
+            keys.sizes[rows] < 2 * self._sizes[problems] + np.where(bits >= 5, _WRAPPER_BYTES, 20)
+        )
 
+        chosen = np.flatnonzero(by_text | by_both | by_numbers | is_tuple)
+        chosen = chosen[np.lexsort((-(text_share + run_share + is_tuple + same / 2)[chosen], rows[chosen]))]
+        chosen = chosen[ranks(starts_run(rows[chosen])) < _MOST_CANDIDATES]
+        return list(zip(rows[chosen].tolist(), problems[chosen].tolist(), strict=True))
 
-def _second_look(wanted: bytes, skeleton: bytes, anchor_share: float) -> float:
-    """The share of a problem's skeleton that a row holds, or 0 if the pair is not worth a careful comparison."""
-    size = len(wanted)
-    digits, row_digits = wanted.translate(None, _NOT_DIGITS), skeleton.translate(None, _NOT_DIGITS)
-    has_digits = row_digits.find(digits) >= 0
-    if len(skeleton) <= 1.3 * size + 15:
-        share = _tile_share(_tiles(wanted), skeleton)
-        return share if share >= (0.5 if has_digits or size >= _MEDIUM else 0.7) else 0
-    # A much longer row can hold a problem's words by chance, so it must hold the numbers too.
-    if not has_digits:
-        if size < _SHORT or (size < _MEDIUM and anchor_share < 0.75):
-            return 0
-        runs = [digits[at : at + 2] for at in range(0, len(digits) - 1, 2)]
-        if anchor_share < 0.6 and (len(runs) < 3 or _tile_share(runs, row_digits) < 0.7):
-            return 0
-    if size < _TINY:
-        return float(all(_stands_alone(part, skeleton) for part in wanted.split(_CUT)))
-    tiles = _tiles(wanted)
-    share = _tile_share(tiles, skeleton)
-    needed = 0.55 if size >= _MEDIUM else 0.6 if has_digits and len(digits) > 2 else 0.72
-    if share < needed or (len(digits) < 2 and size < _MEDIUM and anchor_share < 0.45):
-        return 0
-    return share if size >= _MEDIUM or _holds_closely(wanted, digits * has_digits, tiles, skeleton, needed) else 0
-
-
-def _retells(wanted: bytes, skeleton: bytes) -> float:
-    """A laxer second look, for a row that has the problem's own rare answer."""
-    if len(wanted) < _SHORT or _tile_share([b"", *_DIGITS.findall(wanted)], skeleton) < 0.7:
-        return 0
-    share = _tile_share(_tiles(wanted), skeleton)
-    return share if share >= 0.3 else 0
+    def _votes(self, clues: Hashes, rows: Places) -> tuple[Places, Places, Places]:
+        """The rows and problems that share clues, and the sum of those clues' weights."""
+        count = max(1, len(self._pieces))
+        hits = np.concatenate(
+            [
+                np.empty(0, np.intp),
+                *(
+                    (rows.take(at) * count + self._problems.take(entries)) << _ENTRY_BITS | entries
+                    for at, entries in self._table.find(clues)
+                ),
+            ]
+        )
+        hits.sort()
+        hits = hits[starts_run(hits)]  # A clue counts once, however often the row has it.
+        firsts = np.flatnonzero(starts_run(hits >> _ENTRY_BITS))
+        sums = np.add.reduceat(self._weights.take(hits & (1 << _ENTRY_BITS) - 1), firsts, dtype=np.intp)
+        rows, problems = np.divmod(hits.take(firsts) >> _ENTRY_BITS, count)
+        # Most pairs share one piece of text by chance, and nothing else.
+        more = np.flatnonzero(sums > 1)
+        return rows.take(more), problems.take(more), sums.take(more)
 
 
-def _stands_alone(part: bytes, skeleton: bytes) -> bool:
-    """Whether a piece occurs other than at the end of a longer number. An early one may follow a problem's label."""
-    at = skeleton.find(part)
-    while at > _SHORT and skeleton[at - 1 : at + 1].isdigit():
-        at = skeleton.find(part, at + 1)
-    return at >= 0
-
-
-def _holds_closely(wanted: bytes, digits: bytes, tiles: list[bytes], skeleton: bytes, needed: float) -> bool:
-    """Whether a problem's pieces stand together somewhere in a row."""
-    slack = len(wanted) // 8 + 14 * wanted.count(_CUT)
-    starts = {at - wanted.find(tile) for tile in tiles if (at := skeleton.find(tile)) >= 0}
-    places = (skeleton[max(start - slack, 0) : max(start + len(wanted) + slack, 0)] for start in starts)
-    return any(
-        place.translate(None, _NOT_DIGITS).find(digits) >= 0 and _tile_share(tiles, place) >= needed for place in places
+def _distinctive(hashes: Hashes, problems: Places, families: Hashes, most: int) -> tuple[Places, Places]:
+    """The positions of the clues to keep, and of those that are stock."""
+    places = families.argsort(kind="stable").argsort().astype(np.uint64)[problems]
+    # The low bits of a hash make room for the order of its problem, so that one sort is enough.
+    order = (hashes >> _PROBLEM_BITS << _PROBLEM_BITS | places).argsort()
+    order = order[(starts_run(hashes[order]) | starts_run(problems[order])) & (hashes[order] != 0)]
+    new_clue = starts_run(hashes[order])
+    new_family = new_clue | starts_run(families[problems[order]])
+    firsts = np.flatnonzero(new_clue)
+    stock: Mask = np.repeat(
+        np.add.reduceat(new_family, firsts, dtype=np.int32) > most, np.diff(firsts, append=len(order))
     )
-
-
-@lru_cache(maxsize=256)
-def _tiles(wanted: bytes) -> list[bytes]:
-    size = 3 if len(wanted) < _SHORT else 5
-    step = max(size, len(wanted) // _TILES) if len(wanted) >= _SHORT else 2
-    return [part[at : at + size] for part in wanted.split(_CUT) for at in range(0, max(len(part) - size + 1, 1), step)]
-
-
-def _tile_share(tiles: list[bytes], skeleton: bytes) -> float:
-    # `find` is quicker than `in`, which first tries to read its operand as an integer.
-    return 1 - list(map(skeleton.find, tiles)).count(-1) / len(tiles)
+    return order[~stock & (ranks(new_family) < _MOST_OF_A_FAMILY)], order[stock]

@@ -1,29 +1,29 @@
-"""Find the rows that are evaluation problems under another spelling or wording."""
+"""Find the rows that are evaluation problems, under whatever spelling, wording, language or wrapper."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.model.arrays import bytes_in
+from stream_curate.model.arrays import sizes_of, strings_of
 from stream_curate.model.evals import EvalProblem
-from stream_curate.rules.leaks.answer_forms import agreement, rare_spellings
-from stream_curate.rules.leaks.candidates import CandidateFilter
-from stream_curate.rules.leaks.likeness import Verdict, judge
-from stream_curate.rules.leaks.memory import memory_needed as memory_needed
-from stream_curate.rules.leaks.statement import Statement, parse, split_extras
-from stream_curate.text.wrappers import without_margins
+from stream_curate.rules.leaks.agreement import agreement, answer_bits, final_value, recast
+from stream_curate.rules.leaks.candidates import CandidateIndex
+from stream_curate.rules.leaks.exact import ExactLookup
+from stream_curate.rules.leaks.judge import Comparison, Verdict, stands_alone
+from stream_curate.rules.leaks.statement import bare, statements
+from stream_curate.text.answers import value_hashes
+from stream_curate.text.spelling import spelling_keys
+from stream_curate.text.wrappers import strip_wrapper
 
-_CHUNK_BYTES = 192 << 10
-"""Rows are filtered this much at a time, which keeps the arrays in the processor's cache."""
-_LONGEST_PROBLEM = 8_000
-_CANDIDATES = 16
-_WINDOWS_PER_PROBLEM = 4
-_CACHED_PROBLEMS = 32
+_LONGEST_COMPARED = 4_000
+"""Characters of an evaluation problem that are compared for retellings. A copy is found at any length."""
+_LONGEST_ROW = 4 * _LONGEST_COMPARED
+_GROUP_BYTES = 384 << 10
+_JUDGED_BYTES = 32 << 10
+_COPY = Verdict(leak=True, score=1.0)
 
 
 @dataclass(frozen=True)
@@ -35,78 +35,95 @@ class Match:
     """False for a close call, which stays in the output."""
 
 
+@dataclass(frozen=True)
+class _Pair:
+    position: int
+    text: bytes
+    problem: int
+    is_copy: bool = False
+
+
 class LeakFinder:
     def __init__(self, problems: Sequence[EvalProblem]) -> None:
         self._problems = problems
-        self._filter = CandidateFilter(
-            (split_extras(_wording(problem))[0] for problem in problems), [problem.answer for problem in problems]
+        self._exact = ExactLookup(spelling_keys(strings_of([problem.text.encode() for problem in problems])))
+        self._answers = [final_value(problem.answer) for problem in problems]
+        forms = [strings_of([form(answer).encode() for answer in self._answers]) for form in (str, recast)]
+        self._index = CandidateIndex(
+            spelling_keys(bare(self._compared(range(len(problems))))),
+            np.stack([value_hashes(form) * (sizes_of(form) > 0) for form in forms]),
+            np.fromiter(map(answer_bits, self._answers), np.intp),
         )
-        # Tokens are large and few problems are ever compared, so they are made on demand.
-        self._statement = lru_cache(_CACHED_PROBLEMS)(lambda number: parse(_wording(problems[number])))
-        longest = max((len(_clip(problem.text).encode(errors="ignore")) for problem in problems), default=0)
-        self._overlap = max(2_048, longest * 3 // 2)
 
-    def find(self, texts_in: pa.StringArray, answers_in: pa.StringArray) -> list[Match]:
+    def find(self, problems: pa.StringArray, answers: pa.StringArray) -> list[Match]:
         """Return the best match of each row that has one, in order of position."""
-        problems, answers = bytes_in(texts_in), bytes_in(answers_in)
         best: dict[int, tuple[Verdict, int]] = {}
-        tried: dict[tuple[int, int], list[float]] = defaultdict(list)
-        for positions, texts in self._chunks(problems):
-            their_answers = answers[positions.start : positions.stop]
-            for index, candidates in self._filter.search(texts, their_answers, _CANDIDATES).items():
-                position = positions[index]
-                numbers = [number for share, number in candidates if _is_due(tried[position, number], share)]
-                if not numbers or (position in best and best[position][0] == Verdict(leak=True, score=1.0)):
-                    continue
-                row = parse(texts[index].decode(errors="ignore"))
-                for verdict, number in self._verdicts(row, answers[position].decode(errors="ignore"), numbers):
-                    if position not in best or verdict > best[position][0]:
-                        best[position] = verdict, number
+        waiting, size = [], 0
+        for pair in self._pairs(problems, answers, best):
+            waiting.append(pair)
+            size += len(pair.text) + min(len(self._problems[pair.problem].text), _LONGEST_COMPARED)
+            if size > _JUDGED_BYTES:
+                self._judge(waiting, answers, best)
+                waiting, size = [], 0
+        self._judge(waiting, answers, best)
         return [
             Match(position, self._problems[number], verdict.score, verdict.leak)
             for position, (verdict, number) in sorted(best.items())
         ]
 
-    def _verdicts(self, row: Statement, answer: str, candidates: list[int]) -> Iterator[tuple[Verdict, int]]:
-        for number in candidates:
-            known = self._problems[number].answer
-            if verdict := judge(self._statement(number), row, agreement(known, answer), bool(rare_spellings(known))):
-                yield verdict, number
+    def _pairs(
+        self, problems: pa.StringArray, answers: pa.StringArray, best: dict[int, tuple[Verdict, int]]
+    ) -> Iterator[_Pair]:
+        """Note the copies in `best`, and yield the pairs that need judging."""
+        sizes, values = sizes_of(problems), value_hashes(answers)
+        long = sizes > _LONGEST_ROW
+        cuts = np.diff(np.cumsum(sizes + 16) // _GROUP_BYTES, prepend=-1) > 0
+        cuts |= long | np.roll(long, 1)
+        for first, last in pairwise([*np.flatnonzero(cuts).tolist(), len(problems)]):
+            texts = problems[first:last]
+            keys = spelling_keys(texts)
+            for row, (number, alone) in self._exact.find(keys).items():
+                if alone or long[first] or len(self._problems[number].text) > _LONGEST_COMPARED:
+                    best[first + row] = _COPY, number
+                else:
+                    yield _Pair(first + row, texts[row].as_py().encode(), number, is_copy=True)
+            if not long[first]:
+                for row, number in self._index.search(keys, values[first:last]):
+                    if best.get(first + row, (None,))[0] != _COPY:
+                        yield _Pair(first + row, strip_wrapper(texts[row].as_py()).encode(), number)
+            elif first not in best:
+                for windows in _windows(texts[0].as_buffer()):
+                    for row, number in self._index.search(
+                        spelling_keys(strings_of(windows)), values[[first] * len(windows)]
+                    ):
+                        yield _Pair(first, windows[row], number)
 
-    def _chunks(self, rows: Sequence[bytes]) -> Iterator[tuple[range, Sequence[bytes]]]:
-        """Group the rows, cutting a long one into windows that overlap by more than any evaluation problem."""
-        window, step = 3 * self._overlap, 2 * self._overlap
-        sizes = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
-        long = np.flatnonzero(sizes > window)
-        for position in long.tolist():
-            row = rows[position]
-            for start in range(0, len(row) - self._overlap, step):
-                yield range(position, position + 1), [row[start : start + window]]
-        if len(long):
-            sizes[long] = 0
-            rows = [row if len(row) <= window else b"" for row in rows]
-        cuts = np.flatnonzero(np.diff(np.cumsum(sizes + 1) // _CHUNK_BYTES)) + 1
-        for start, end in pairwise([0, *cuts.tolist(), len(rows)]):
-            if start < end:
-                yield range(start, end), rows[start:end]
+    def _judge(self, pairs: list[_Pair], answers: pa.StringArray, best: dict[int, tuple[Verdict, int]]) -> None:
+        if not pairs:
+            return
+        texts, numbers = list({pair.text for pair in pairs}), list({pair.problem for pair in pairs})
+        read = statements(pa.concat_arrays([strings_of(texts), self._compared(numbers)]))
+        rows, known = dict(zip(texts, read, strict=False)), dict(zip(numbers, read[len(texts) :], strict=True))
+        for pair in pairs:
+            problem, row, number = known[pair.problem], rows[pair.text], pair.problem
+            if pair.is_copy:
+                verdict = _COPY if stands_alone(problem, row) else None
+            else:
+                values = self._answers[number], final_value(answers[pair.position].as_py())
+                agreed = agreement(*values, bool(problem.recast), bool(row.recast))
+                bits, templated = self._index.number_bits[number], self._index.templated[number]
+                verdict = Comparison(problem, row, agreed, float(bits), bool(templated)).verdict()
+            if verdict and (pair.position not in best or verdict > best[pair.position][0]):
+                best[pair.position] = verdict, pair.problem
+
+    def _compared(self, numbers: Sequence[int]) -> pa.StringArray:
+        return strings_of([self._problems[number].text[:_LONGEST_COMPARED].encode() for number in numbers])
 
 
-def _is_due(shares_tried: list[float], share: float) -> bool:
-    """Note an attempt, unless a huge row has already had enough windows as good as this one compared."""
-    if len(shares_tried) >= _WINDOWS_PER_PROBLEM and share <= max(shares_tried):
-        return False
-    shares_tried.append(share)
-    return True
-
-
-def _wording(problem: EvalProblem) -> str:
-    return _clip(without_margins(problem.text))
-
-
-def _clip(text: str) -> str:
-    """The start of a problem that is too long to compare, cut between lines or sentences if possible."""
-    if len(text) <= _LONGEST_PROBLEM:
-        return text
-    start = text[:_LONGEST_PROBLEM]
-    end = max(start.rfind(mark) for mark in ("\n", ". ", "。"))
-    return start[: end + 1] if end > _LONGEST_PROBLEM // 2 else start
+def _windows(row: pa.Buffer) -> Iterator[list[bytes]]:
+    """Cut a long row into groups of windows, which overlap by half so that one of them has any retelling whole."""
+    starts = range(0, len(row) - _LONGEST_ROW // 2, _LONGEST_ROW // 2)
+    step = _GROUP_BYTES // _LONGEST_ROW
+    for first in range(0, len(starts), step):
+        parts = (row[start : start + _LONGEST_ROW].to_pybytes() for start in starts[first : first + step])
+        yield [part.decode(errors="ignore").encode() for part in parts]

@@ -1,135 +1,119 @@
-"""Decide whether a row is an evaluation problem, a close call, or neither."""
+"""Whether two statements share too much for chance.
+
+Any one of several kinds of evidence is enough, and the same answer lowers the bar for each. The thresholds were set on
+the examples that docs/leaks.md calls "tuned on". They lean towards "alike", because changes are looked for afterwards.
+"""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
+from functools import cached_property
 
-from stream_curate.rules.leaks.answer_forms import Agreement
-from stream_curate.rules.leaks.changes import Changes, compare
-from stream_curate.rules.leaks.grouping import regroupings
-from stream_curate.rules.leaks.statement import Statement
-from stream_curate.rules.leaks.tokens import Kind
-
-_WORTH_ALIGNING = 0.5
-_CLOSE_CALL = 0.8
-_SHORT = 15
-"""Below this many tokens of substance, a problem can turn up inside another by chance."""
-
-
-@dataclass(frozen=True, order=True)
-class Verdict:
-    leak: bool
-    score: float
+from stream_curate.rules.leaks.agreement import Agreement
+from stream_curate.rules.leaks.changes import in_order
+from stream_curate.rules.leaks.statement import (
+    COMMAND,
+    LETTER,
+    NUMBER,
+    NUMERAL,
+    OPERATOR,
+    SMALL_NUMBERS,
+    Statement,
+    grams,
+)
 
 
-def judge(problem: Statement, row: Statement, answers: Agreement, rare_answer: bool = False) -> Verdict | None:
-    """Return the verdict on a pair, or None if it is not even a close call."""
-    substance = [
-        index
-        for index, token in enumerate(problem.tokens)
-        if token.kind not in (Kind.FILLER, Kind.BRACKET) and index not in problem.asides
-    ] or list(range(len(problem.tokens)))
-    telling_answer = rare_answer and answers is Agreement.SAME
-    if not substance or not _worth_aligning(problem, substance, row):
-        return None
-    if answers is Agreement.SAME and (_unknown_moved(problem, row) or _unknown_moved(row, problem)):
-        return Verdict(leak=True, score=1.0)
-    changes = compare(problem, row)
-    if changes is None:
-        return None
-    needed = [index for index in substance if index not in changes.waived]
-    if len(needed) < max(1, 0.3 * len(substance)):
-        return None
-    matched = sum(index not in changes.missing for index in needed)
-    # A copy out of a PDF can lose its brackets, so the same answer outweighs them.
-    regrouped = 0 if answers is Agreement.SAME else regroupings(problem.tokens, row.tokens)
-    score = matched / (len(needed) + regrouped + max(0, len(changes.added) - len(changes.missing)))
-    if changes.converted and answers is Agreement.DIFFERENT:
-        answers = Agreement.UNKNOWN
-    leak = not regrouped and _is_leak(problem, row, changes, answers, len(needed), score)
-    leak = leak or (telling_answer and _is_paraphrase(problem, row, changes, needed))
-    chance = len(needed) < _SHORT and changes.more_math
-    if leak or (score >= _CLOSE_CALL and not chance) or (score >= 0.65 and answers is Agreement.SAME):
-        return Verdict(leak, round(score, 3))
-    return None
+def share(ours: Set[object], theirs: Set[object], if_none: float = 1.0) -> float:
+    return len(ours & theirs) / len(ours) if ours else if_none
 
 
-def _worth_aligning(problem: Statement, substance: list[int], row: Statement) -> bool:
-    spelled = "".join(token.text for token in row.tokens)
-    if len(substance) < _SHORT and len(row.tokens) > 2 * len(problem.tokens):
-        # Too unlike in length to be a close call, and a leak would have every number.
-        numbers = [token.text for token in problem.tokens if token.text.isdigit()]
-        if not set(numbers) <= _numbers(row) and "".join(numbers) not in spelled:
+@dataclass(frozen=True)
+class Likeness:
+    problem: Statement
+    row: Statement
+    answers: Agreement
+    number_bits: float
+    """How unlikely the problem's numbers are by chance."""
+
+    def is_enough(self) -> bool:
+        return self._same_text() or self._same_story() or self._same_formulas() or self._same_numbers()
+
+    @cached_property
+    def text(self) -> float:
+        """The part of the problem's text that the row has."""
+        return share(self.problem.grams, self.row.grams, if_none=0)
+
+    @property
+    def translated(self) -> bool:
+        return self.problem.is_foreign != self.row.is_foreign
+
+    @cached_property
+    def formulas(self) -> float:
+        """The part of the formulas in the problem's givens that the row has."""
+        return share(grams(self.problem.formulas(self.problem.question)), grams(self.row.formulas()))
+
+    @cached_property
+    def _words(self) -> float:
+        return share(self.problem.words, self.row.words, if_none=len(self.row.words) <= 3)
+
+    @cached_property
+    def _shared_words(self) -> int:
+        return len(self.problem.words & self.row.words)
+
+    def _same_text(self) -> bool:
+        """The whole text, or all of it before the question."""
+        same_words = self._words >= 0.6 or len(self.problem.words - self.row.words) == 1
+        if self.text >= 0.5 and same_words and self.formulas >= 0.6:
+            return True
+        givens = grams(self.problem.tokens[: self.problem.question])
+        return (self.number_bits >= 9 or len(givens) >= 15) and share(givens, self.row.grams) >= 0.75
+
+    def _same_story(self) -> bool:
+        """The same sentences about other people and things, or the same people and things in other sentences."""
+        problem, row, answers = self.problem, self.row, self.answers
+        amounts, size = problem.of_kinds(NUMBER, NUMERAL), len(problem.tokens)
+        renamed = answers.possible and size >= 20 and len(amounts) >= 2 and amounts == row.of_kinds(NUMBER, NUMERAL)
+        if renamed and in_order(problem.tokens, row.tokens) >= (0.5 if answers.same else 0.65) * size:
+            return True
+        if answers.same:
+            return self._shared_words >= 7 and self._words >= 0.4
+        mutual = self._words >= 0.5 and share(row.words, problem.words) >= 0.4
+        return mutual and self._shared_words >= 10 and self.text >= 0.25
+
+    def _same_formulas(self) -> bool:
+        problem, row, ours = self.problem, self.row, self.formulas
+        shared = round(ours * len(grams(problem.formulas(problem.question))))
+        theirs = share(grams(row.formulas(row.question)), grams(problem.formulas()))
+        if ours == theirs == 1 and shared and problem.words == row.words:
+            return True
+        if not self.answers.same:
+            return ours >= 0.7 and theirs >= 0.5 and shared >= (10 if self._words >= 0.4 or self.translated else 18)
+        if shared >= 5 and ours >= 0.55 and theirs >= 0.45:
+            return True
+        return shared >= 3 and ours >= 0.75 and theirs >= 0.3 and self.number_bits + self.answers.bits >= 7
+
+    def _same_numbers(self) -> bool:
+        """The less else the texts share, the rarer their numbers and their answer must be."""
+        problem, row = self.problem, self.row
+        ours, theirs = (set(one.of_kinds(NUMBER, end=one.question)) - SMALL_NUMBERS for one in (problem, row))
+        if not ours <= row.numbers or share(theirs, problem.numbers) < 0.6:
             return False
-    texts = Counter(problem.tokens[index].text for index in substance)
-    return sum(count for text, count in texts.items() if text in spelled) >= _WORTH_ALIGNING * len(substance)
+        bits = self.number_bits + self.answers.bits - (0 if self.answers.possible else 4)
+        if self._words >= 0.4 and (self._shared_words >= 3 or self.text >= 0.15):
+            return bits >= (12 if self.answers.same else 14)
+        symbols = self._symbols()
+        if self.answers.same and symbols >= 0.85 and (self.translated or self._shared_words):
+            return bits >= 13
+        if symbols >= 0.65 and (self.translated or self._shared_words):
+            return bits >= (16 if self.answers.same else 20)
+        return self.answers.same and bits >= (20 if self._words >= 0.2 and self._shared_words else 28)
 
-
-def _unknown_moved(one: Statement, other: Statement) -> bool:
-    """Whether one text is "Solve for x: A" and the other "If A, find x"."""
-    first, second = (
-        [
-            (index, token)
-            for index, token in enumerate(side.tokens)
-            if token.kind is not Kind.FILLER and index not in side.asides
-        ]
-        for side in (one, other)
-    )
-    if len(first) != len(second) or len(first) < 4 or first[0][1].kind is not Kind.SYMBOL:
-        return False
-    stands_apart = bool(first[1][1].after or first[1][0] > first[0][0] + 1) and second[-1][0] > second[-2][0] + 1
-    return stands_apart and [token.text for _, token in first[1:] + first[:1]] == [token.text for _, token in second]
-
-
-def _is_leak(problem: Statement, row: Statement, changes: Changes, answers: Agreement, size: int, score: float) -> bool:
-    if changes.numbers:
-        return False
-    same = answers is Agreement.SAME
-    extras = ((problem.diagram, row.diagram), (problem.options, row.options))
-    if not (same or changes.converted) and any(
-        one and other and one not in other and other not in one for one, other in extras
-    ):
-        return False
-    if size < _SHORT and changes.more_math and not same:
-        return False
-    if not (changes.edits or changes.terms or changes.words):
-        return answers is not Agreement.DIFFERENT or not (changes.renamed or (changes.brackets and size < _SHORT))
-
-    # A variant is made by altering one thing in a copy. Differences all over show a second telling instead, and two
-    # tellings of one problem seldom agree on every symbol.
-    retold = changes.words + changes.terms + changes.fillers / 2 >= 3 and size >= _SHORT
-    lost = _numbers(problem, changes.missing) - _numbers(row)
-    gained = _numbers(row, changes.added) - _numbers(problem)
-    question = [index for index in problem.question if problem.tokens[index].kind is not Kind.FILLER]
-    question_kept = sum(index in changes.missing for index in question) <= len(question) / 2
-    if same:
-        if retold:
-            return score >= (0.75 if changes.edits or lost else 0.55) and changes.edits <= 3 and not (lost and gained)
-        light = score >= (0.6 if size >= _SHORT or not changes.terms else 0.8)
-        return light and question_kept and not (changes.edits or lost)
-    if changes.edits or lost or gained or not question_kept:
-        return False
-    if answers is Agreement.DIFFERENT:
-        return retold and score >= 0.9 and not changes.question_changed
-    if retold:
-        return score >= 0.8
-    return score >= (0.85 if size >= _SHORT else 0.9) and not changes.question_changed
-
-
-def _is_paraphrase(problem: Statement, row: Statement, changes: Changes, substance: list[int]) -> bool:
-    """Whether a row with the problem's own rare answer has its numbers and most of its terms, in any order."""
-    if len(substance) < _SHORT or changes.words + changes.terms < 4:
-        return False
-    # Small numbers come and go with the wording.
-    numbers, row_numbers = ({n for n in _numbers(side) if n not in ("0", "1", "2")} for side in (problem, row))
-    terms = {problem.tokens[index].meaning[:5] for index in substance}
-    shared = terms & {token.meaning[:5] for token in row.tokens}
-    striking = any(len(number) >= 3 for number in numbers)
-    return striking and numbers <= row_numbers and len(shared) >= 0.55 * len(terms)
-
-
-def _numbers(statement: Statement, among: set[int] | None = None) -> set[str]:
-    """The numbers of a statement. "One" is left out of a difference, since it is as often a pronoun."""
-    if among is None:
-        return {token.meaning for token in statement.tokens if token.kind is Kind.NUMBER}
-    tokens = (statement.tokens[index] for index in among)
-    return {token.meaning for token in tokens if token.kind is Kind.NUMBER and token.text not in ("one", "一")}
+    def _symbols(self) -> float:
+        """The lesser part of either text's numbers, letters and signs that the other has as often, in any order."""
+        # The short words of another language look like letters, so those count only if the problem has some.
+        kinds = (NUMBER, OPERATOR, COMMAND, *[LETTER] * (len(set(self.problem.of_kinds(LETTER))) > 1))
+        shares = []
+        for one, other in ((self.problem, self.row), (self.row, self.problem)):
+            symbols = Counter(one.of_kinds(*kinds, end=one.question))
+            shares.append((symbols & Counter(other.of_kinds(*kinds, NUMERAL))).total() / max(1, symbols.total()))
+        return min(shares)

@@ -1,79 +1,150 @@
-"""The parts of a problem: its wording, its question, its asides, and its diagram or answer options."""
+"""A problem as the judge reads it: its tokens, and which of them are givens."""
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 
-from stream_curate.rules.leaks.spelling import fold
-from stream_curate.rules.leaks.tokens import STOP, Kind, Token, tokenize
-from stream_curate.rules.leaks.vocabulary import ASKERS
+import numpy as np
+import pyarrow as pa
 
-_DIAGRAM = re.compile(
-    r"\[(asy|img|tikz)\].*?(?:\[/\1\]|\Z)|<asy>.*?(?:</asy>|\Z)|\\begin\{(asy|tikzpicture)\}.*?(?:\\end\{\2\}|\Z)",
-    re.DOTALL | re.IGNORECASE,
+from stream_curate.text.spans import hashes_of
+from stream_curate.text.tokens import DIAGRAM, Kind, tokenize, without
+
+WORD, NUMBER, NUMERAL, LETTER, OPERATOR, COMMAND, BRACKET = range(Kind.STOP)
+
+
+def hashed(words: str) -> frozenset[int]:
+    return frozenset(hashes_of(words.split()).tolist())
+
+
+SMALL_NUMBERS = hashed("0 1 2")
+"""Indices and bounds, which come and go in a retelling."""
+SIGNS = hashed(r"+ - * / ^ ! < > \le \ge \ne sqrt sin cos tan cot log ln cup cap binom lfloor lceil")
+SPOKEN_SIGNS = hashed("plus minus times")
+_TIMES, _EQUALS, _ARTICLE = hashes_of(["*", "=", "a"]).tolist()
+_ASKERS = hashed("find what compute determine calculate evaluate how solve simplify 求 问")
+_RECASTS = hashed("written expressed form format relatively coprime lowest")
+_ENGLISH = hashed(
+    """an the of is are was were be been to for in on at by with as that this these those it its there and or then so
+    such if when where which given suppose assume let consider we you he she his her they their them do does did has
+    have had can will would must may please also from into than value values many much number numbers all each every any
+    some possible following equal equals expression answer form express your who integer integers positive real"""
 )
-_PICTURE_LINK = re.compile(r"!\[[^\]\n]{0,80}\]\([^)\n]{0,400}\)|<(?:img|image)[^<>\n]{0,400}>", re.IGNORECASE)
-_OPTIONS = re.compile(
-    r"(?<!\w)\( ?A ?\).{1,200}?\( ?B ?\).{1,200}?\( ?C ?\).{1,200}?\( ?D ?\)(?:.{1,200}?\( ?E ?\))?[^\n]{0,200}",
-    re.DOTALL | re.IGNORECASE,
+_FILLERS = (
+    _ASKERS | _ENGLISH | hashed("的 是 为 则 试 请 值 多 少 已 知 设 若 如 果 那 么 了 出 等 于 且 有 个 中 在 使 得")
 )
-_INSTRUCTION = re.compile(
-    r"\byour (?:final )?(?:answer|response|reasoning|work)|step (?:- )?by (?:- )?step|final answer"
-    r"|^(?:please )?(?:express|give|enter|write|round|put|provide|leave) (?:the|all|each) answers?"
-    r"|^(?:\( )?(?:note|hint|reminder|source|proposed by|author)\b|逐 步|最 终 答 案"
-)
+_TRUTHS = hashed("true false")
+_LOGIC = _TRUTHS | hashed("not and or xor")
+_FEWEST_GIVENS = 2
+_WORDS_FOR_AN_ENGLISH_ONE = 6
+
+# Options are no givens: a problem keeps its identity without them, and unrelated problems share them.
+_OPTION = r"(?:\\(?:text|math)[a-z]*\s*\{{\s*)?(?:\(\s*{0}\s*\)|\b{0}[.):：．]|（{0}）|\(\\[a-z]+\{{{0}\}}\))"
+_OPTIONS = rf"(?s)(\d.*?){'.+?'.join(map(_OPTION.format, 'ABCD'))}[^\n]*(?:\s*{_OPTION.format('E')}[^\n]*)?"
+# The numbers of list items and of equations.
+_LABELS = r"(?m)^\s*(?:\d[.)]|-) +|(?:^|[\s$;:；：]|\\q?quad)[(（]\d[)）]"
+_DIGITS = re.compile(r"[0-9]+")
+
+
+def grams(tokens: list[int]) -> set[tuple[int, ...]]:
+    """Each run of three tokens. A shorter text is one run."""
+    return set(zip(tokens, tokens[1:], tokens[2:], strict=False)) or ({tuple(tokens)} if tokens else set())
 
 
 @dataclass(frozen=True)
 class Statement:
-    tokens: list[Token]
-    question: range
-    """The tokens from the last word that asks for something to the end of its sentence."""
-    asides: frozenset[int]
-    """The tokens of instructions and notes, which a copy may add or leave out."""
-    diagram: str
-    options: str
+    text: str
+    tokens: list[int]
+    kinds: list[int]
+    pauses: list[bool]
+    """Whether a sentence or a line ends before each token. There is one more, for the end of the text."""
+
+    def of_kinds(self, *kinds: int, start: int = 0, end: int | None = None) -> list[int]:
+        pairs = zip(self.tokens[start:end], self.kinds[start:end], strict=True)
+        return [token for token, kind in pairs if kind in kinds]
+
+    @cached_property
+    def recast(self) -> list[int]:
+        """Where "can be written as m/n" and its sentence start, if the text ends by asking for such a form."""
+        sentences = [at for at, pause in enumerate(self.pauses[:-1]) if pause]
+        cues = [at for at in range(sum(sentences[-2:-1]), len(self.tokens)) if self.tokens[at] in _RECASTS]
+        return cues and [cues[0], max(at for at in sentences if at <= cues[0])]
+
+    @cached_property
+    def question(self) -> int:
+        """Where the closing question starts, if most of the mathematics comes before it. Otherwise, the end."""
+        size = len(self.tokens)
+        starts = [max((at for at, token in enumerate(self.tokens) if token in _ASKERS), default=size), *self.recast]
+        before = list(accumulate((kind in (NUMBER, NUMERAL, OPERATOR) for kind in self.kinds), initial=0))
+        return min((at for at in starts if before[at] >= max(before[size] / 2, _FEWEST_GIVENS)), default=size)
+
+    @cached_property
+    def grams(self) -> set[tuple[int, ...]]:
+        return grams(self.tokens)
+
+    @cached_property
+    def numbers(self) -> frozenset[int]:
+        """In digits or in words."""
+        return frozenset(self.of_kinds(NUMBER, NUMERAL))
+
+    @cached_property
+    def wording(self) -> list[int]:
+        return [token for token in self.of_kinds(WORD) if token not in _ASKERS]
+
+    @cached_property
+    def words(self) -> frozenset[int]:
+        """Without those that any problem may have."""
+        return frozenset(self.wording) - _FILLERS
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        english = sum(map(_ENGLISH.__contains__, self.wording))
+        return (english + 1) * _WORDS_FOR_AN_ENGLISH_ONE <= len(self.wording)
+
+    def formulas(self, end: int | None = None) -> list[int]:
+        """The tokens that a translation keeps."""
+        tokens = self.of_kinds(NUMBER, LETTER, OPERATOR, COMMAND, end=end)
+        return [token for token in tokens if token not in (_EQUALS, _ARTICLE)]
+
+    def givens(self, start: int = 0, end: int | None = None) -> list[int]:
+        """The numbers and the operations, in order."""
+        pairs = zip(self.tokens[start:end], self.kinds[start:end], strict=True)
+        return [
+            token for token, kind in pairs if kind == NUMBER or token in SIGNS or (kind == OPERATOR and token in _LOGIC)
+        ]
+
+    def runs_on(self, at: int) -> bool:
+        """Whether the token at this place continues an expression that the one before it is part of."""
+        return not self.pauses[at] and all(
+            self.kinds[place] not in (WORD, NUMERAL) or self.tokens[place] in SPOKEN_SIGNS for place in (at - 1, at)
+        )
+
+    @property
+    def diagram(self) -> set[str]:
+        """The numbers in the code that draws its figures."""
+        return set(_DIGITS.findall(self.text.partition("[asy]")[2].rpartition("[/asy]")[0]))
 
 
-def split_extras(text: str) -> tuple[str, str, str]:
-    """Return the folded wording, the diagrams and the answer options of a problem."""
-    text = _PICTURE_LINK.sub(" ", fold(text))
-    diagram = "".join(found[0] for found in _DIAGRAM.finditer(text))
-    wording = _DIAGRAM.sub(" ", text) if diagram else text
-    options = _OPTIONS.search(wording)
-    # Lettered parts that fill most of the text are the problem itself.
-    if options and options.start() >= 12 and (options[0][:3] != "(a)" or len(options[0]) < 120):
-        return f"{wording[: options.start()]}\n{wording[options.end() :]}", diagram, options[0]
-    return (wording, diagram, "") if any(map(str.isalnum, wording)) else (text, "", "")
+def bare(texts: pa.StringArray) -> pa.StringArray:
+    """The texts without diagrams, options and labels."""
+    return without(without(without(texts, DIAGRAM, " "), _OPTIONS, r"\1"), _LABELS, "\n")
 
 
-def parse(text: str) -> Statement:
-    wording, diagram, options = split_extras(text)
-    tokens = tokenize(wording)
-    starts = [index for index, token in enumerate(tokens) if token.after == STOP or index == 0]
-    sentences = [range(start, end) for start, end in pairwise([*starts, len(tokens)])]
-    body, asides = [], set[int]()
-    for sentence in sentences:
-        spoken = " ".join(tokens[index].text for index in sentence)
-        instruction = _INSTRUCTION.search(spoken)
-        # "What is x, rounding your answer down?" is a question all the same.
-        if instruction and ASKERS.isdisjoint(spoken[: instruction.start()].split()):
-            asides.update(sentence)
-        else:
-            body.append(sentence)
-    if not body:
-        body, asides = sentences or [range(0)], set()
-    question = body[-1]
-    for sentence in body:
-        if asking := [index for index in sentence if tokens[index].text in ASKERS]:
-            question = range(asking[0], sentence.stop)
-    for sentence in body:
-        if sentence.start >= question.stop and all(tokens[index].kind is not Kind.OPERATOR for index in sentence):
-            asides.update(index for index in sentence if tokens[index].kind is not Kind.NUMBER)
-    return Statement(
-        tokens,
-        question,
-        frozenset(asides),
-        " ".join(re.findall(r"-?\d+", diagram)),
-        "".join(token.text for token in tokenize(options)),
-    )
+def statements(texts: pa.StringArray) -> list[Statement]:
+    found = tokenize(bare(texts))
+    # A multiplication sign is needed only between two numbers.
+    firm = np.isin(found.kinds, (NUMBER, NUMERAL))
+    inner = ~np.isin(np.arange(len(firm)), np.append(found.offsets, found.offsets - 1))
+    found = found.where((found.hashes != _TIMES) | (np.roll(firm, 1) & np.roll(firm, -1) & inner))
+    is_stop = found.kinds == Kind.STOP.value
+    pauses = np.roll(is_stop, 1)[~is_stop].tolist()
+    found = found.where(~is_stop)
+    tokens, kinds = found.hashes.tolist(), found.kinds.tolist()
+    read = []
+    for text, (start, end) in zip(texts.to_pylist(), pairwise(found.offsets.tolist()), strict=True):
+        own, own_kinds = tokens[start:end], kinds[start:end]
+        if sum(map(own.count, _TRUTHS)) >= _FEWEST_GIVENS:  # Words are the operators of a Boolean expression.
+            own_kinds = [OPERATOR if token in _LOGIC else kind for token, kind in zip(own, own_kinds, strict=True)]
+        read.append(Statement(text, own, own_kinds, [True, *pauses[start + 1 : end], True]))
+    return read
