@@ -87,6 +87,7 @@ SHAPES = {
     "verl": lambda n, text: {"prompt": chat(text), "reward_model": {"ground_truth": "3"}, "extra_info": {"index": n}},
     "few-shot chat": lambda n, text: {"messages": chat(INNOCENT[0], "42", text)},
     "answered chat": lambda n, text: {"messages": chat(text, "It is 3.")},
+    "list": lambda n, text: [text, "3"],
     "MMLU": lambda n, text: {"question": text, "subject": "algebra", "choices": OPTIONS, "answer": n},
     "MathQA": lambda n, text: {"Problem": text, "Rationale": "so 3", "options": "a ) 6 , b ) 7", "correct": "a"},
     "ARC": lambda n, text: {"question": {"stem": text, "choices": [{"text": "6", "label": "A"}]}, "answerKey": "A"},

@@ -157,7 +157,9 @@ def test_deepscaler_labels_that_a_correct_response_fails_on(trainer, build, deep
     repaired = trainer("load", file=build(deepscaler, "--preset", preset, "--repair-answers") / TRAIN, tokenizer=MODEL)[
         "rows"
     ]
-    assert [row["id"] for row in repaired] == [row["id"] for row in rows]
+    # A repair can settle a conflict between copies, so the second build keeps a few more rows.
+    by_id = {row["id"]: row for row in repaired}
+    repaired = [by_id[row["id"]] for row in rows]
     warnings = map(json.loads, (file.parent.parent / "warnings.jsonl").read_bytes().splitlines())
     listed = {warning["index"] for warning in warnings if warning["kind"] == "unrewardable_label"}
 
@@ -170,7 +172,7 @@ def test_deepscaler_labels_that_a_correct_response_fails_on(trainer, build, deep
     labels = [row["label"] for row in rows]
     answers = trainer("plainly", labels=labels)
     before, after = failures(answers, rows), failures(answers, repaired)
-    changed = sum(old != new for old, new in zip(rows, repaired, strict=True))
+    changed = sum(old["label"] != new["label"] for old, new in zip(rows, repaired, strict=True))
     print(
         f"\n{preset}: {len(rows)} labels, {len(listed)} listed, {changed} repaired. A plain response fails on "
         f"{len(before)} ({len(before - listed)} not listed) and, after repair, on {len(after)} ({len(after - before)} "
