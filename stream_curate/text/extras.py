@@ -5,11 +5,12 @@ Only the rows with a cue are looked at. A cue is a few bytes that every extra of
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.model.arrays import data_of, offsets_of, replaced, strings_of, take
+from stream_curate.model.arrays import data_of, offsets_of, replaced, strings_of
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.text.spans import Bytes, Mask, Places, are_letters, between
 
@@ -21,7 +22,7 @@ _OPTIONS = [re.compile(rf"{letter}(?<![A-Za-z]{letter})(?:[).:．、）]| \))") 
 _BEFORE_OPTIONS = re.compile(r"(?:\\[a-z]+ ?)?[{(（ ]*\Z")
 _LONGEST_BEFORE_OPTIONS = 16
 _AFTER_OPTIONS = re.compile(r".*(?:\n[\W_]{0,9}(?:[a-z]{1,9}\W{1,3})?E\W.*)?")
-_NUMBER = re.compile(r"(?:Problem|Question|Example|Exercise|Task) [0-9][0-9.]*[.:)]|[0-9]+(?:\.[0-9]+)?[.、．]\s")
+_NUMBER = re.compile(r"(?:Problem|Question|Example|Exercise|Task) [0-9][0-9.]*[.:)]|[0-9]{1,3}(?:\.[0-9]+)?[.、．]\s")
 _DIGIT_AFTER_NAME = np.array([5, 8, 9])  # Where the number stands after each of the names in `_NUMBER`.
 _REMARK = re.compile(r"[.?:。？]\s*[(\[（][^()\[\]（）$\\=<>+?^]*[)\]）]\.?\Z")
 _LONGEST_REMARK = 160
@@ -54,12 +55,19 @@ def rows_with(texts: pa.StringArray, positions: Places) -> Places:
     return np.flatnonzero(found[1:])
 
 
+def texts_at(texts: pa.StringArray, rows: Places) -> Iterator[tuple[int, str]]:
+    """For a few rows this is quicker than a call to Arrow."""
+    data, offsets = memoryview(texts.buffers()[2] or b""), offsets_of(texts)
+    for row, start, end in zip(rows.tolist(), offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True):
+        yield row, str(data[start:end], "utf-8")
+
+
 Cues = Iterator[tuple[Places, Callable[[str], str]]]
 
 
 def _edited(problems: pa.StringArray, changes: Changes, cues: Cues) -> Changes:
     for rows, edit in cues:
-        for row, text in zip(rows.tolist(), take(problems, rows).to_pylist() if len(rows) else (), strict=True):
+        for row, text in texts_at(problems, rows):
             if len(edited := edit(changes.get(row, text))) < len(text):
                 changes[row] = edited
     return changes
@@ -80,6 +88,8 @@ def _credit_cues(problems: pa.StringArray) -> Cues:
     rows = np.flatnonzero(np.diff(offsets) > _DIGIT_AFTER_NAME[-1])
     starts, ends = offsets[rows] - offsets[0], offsets[rows + 1] - offsets[0] - 1
     numbered = between(data[starts], "0", "9")
+    at = np.flatnonzero(numbered)
+    numbered[at] = _among(data[starts[at, np.newaxis] + np.arange(1, 4)], ".、．").any(axis=1)
     named = np.flatnonzero(_among(data[starts], "PQET"))
     numbered[named] = between(data[starts[named, np.newaxis] + _DIGIT_AFTER_NAME], "0", "9").any(axis=1)
     yield rows[numbered], _without_number
@@ -89,9 +99,12 @@ def _credit_cues(problems: pa.StringArray) -> Cues:
 
 def _among(data: Bytes, characters: str) -> Mask:
     """Whether each byte is one of those in the characters' UTF-8."""
-    wanted = np.zeros(256, np.bool_)
-    wanted[list(characters.encode())] = True
-    return wanted.take(data)
+    return _bytes_of(characters).take(data)
+
+
+@cache
+def _bytes_of(characters: str) -> Mask:
+    return np.isin(np.arange(256), list(characters.encode()))
 
 
 def _without_pictures(text: str) -> str:

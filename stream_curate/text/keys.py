@@ -17,14 +17,13 @@ from stream_curate.model.arrays import (
     offsets_of,
     sizes_of,
     strings_of,
-    take,
 )
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.text.characters import plain_latex
 from stream_curate.text.exact import hashes_of_texts
-from stream_curate.text.extras import changed, rows_with, without_credits, without_figures
-from stream_curate.text.hashing import mixed, places_in_rows, row_sums, top_half
-from stream_curate.text.spans import Bytes, Hashes, Mask, Places, between, chunks
+from stream_curate.text.extras import changed, rows_with, texts_at, without_credits, without_figures
+from stream_curate.text.hashing import mixed, top_half
+from stream_curate.text.spans import Bytes, Hashes, Mask, Places, between, chunks, windows
 from stream_curate.text.spelling import spelling_keys
 
 RoughKeys = NDArray[np.uint32]
@@ -33,9 +32,10 @@ LONGEST_REWORDED = 32 << 10
 """A problem of more bytes than this is compared by its spelling alone."""
 _LARGEST_IN_WORDS = 12  # A rewording may well write a number up to this one in words, or number a list up to it.
 _GROUP = 3  # The digits between two thousands separators.
+_GROUP_BITS = 10
 _GROUP_HASHES = mixed(np.arange(1, 10**_GROUP + 1, dtype=np.uint64))
-_DIGITS_HASHED = 64
-_DIGIT_HASHES = np.append(_GROUP_HASHES[: 10 * _DIGITS_HASHED], np.uint64(0))  # By place and digit.
+_MOST_DIGITS = 64  # That are counted.
+_WORD_BYTES = 8
 _NOT_DIGITS = bytes(byte for byte in range(256) if byte not in b"0123456789")
 # The characters that `plain_latex` turns into digits, and the HTML entities whose digits it may change.
 _OTHER_RANGES = ["²³", "¹¹", "¼¾", "⁰₉", "⅐↉", "①⓪", "㈀㏿", "０９", "\U0001ccf0\U0001ccf9", "𝟎𝟿", "🄀🯹"]
@@ -67,34 +67,45 @@ def rough_keys(problems: pa.StringArray) -> tuple[RoughKeys, RoughKeys]:
     positions = sparse_positions(between(data, "0", "9"))
     offsets = positions.searchsorted(starts)
     digits = data.take(positions) - np.uint8(ord("0"))
-    in_order = row_sums(_DIGIT_HASHES.take(places_in_rows(offsets) * 10 + digits, mode="clip"), offsets)
+    in_order = _outer_digits(digits, offsets[: len(problems) + 1])
     numbers = _large_numbers(data, starts, positions, offsets, digits)
     numbers[list(bare)] = numbers[len(problems) :]
-    return top_half(in_order[: len(problems)]), top_half(numbers[: len(problems)])
+    return top_half(in_order), top_half(numbers[: len(problems)])
 
 
 def _with_plain_digits(problems: pa.StringArray) -> pa.StringArray:
-    """Write all digits in ASCII. Of a very long problem keep only the first digits, which bounds the memory."""
+    """Write all digits in ASCII. Of a very long problem keep only a few digits, which bounds the memory."""
     if (sizes_of(problems) > LONGEST_REWORDED).any():
-        texts = [_first_digits(text) if len(text) > LONGEST_REWORDED else text for text in bytes_in(problems)]
+        texts = [_shortened(text) if len(text) > LONGEST_REWORDED else text for text in bytes_in(problems)]
         problems = strings_of(texts)
     data = data_of(problems)
     at = sparse_positions((data >= 0xC2) | (data == ord("&")))
     at = at[_OPENS_OTHER_DIGIT[data[at], data.take(at + 1, mode="clip")]]
     if not len(at):
         return problems
-    rows = rows_with(problems, at)
-    found = zip(rows.tolist(), take(problems, rows).to_pylist(), strict=True)
+    found = texts_at(problems, rows_with(problems, at))
     return changed(problems, {row: plain_latex(text) for row, text in found if _OTHER_DIGITS.search(text)})
 
 
-def _first_digits(text: bytes) -> bytes:
-    digits = b""
+def _shortened(text: bytes) -> bytes:
+    """A short text with the same outer digits."""
+    digits = []
     for _, pieces in chunks(strings_of([text])):
-        digits += "".join(map(plain_latex, pieces.to_pylist())).encode().translate(None, _NOT_DIGITS)
-        if len(digits) >= _DIGITS_HASHED:
-            break
-    return digits[:_DIGITS_HASHED]
+        for piece in pieces.to_pylist():
+            plain = plain_latex(piece) if _OTHER_DIGITS.search(piece) else piece
+            digits.append(plain.encode().translate(None, _NOT_DIGITS))
+    whole = b"".join(digits)
+    return whole[:_MOST_DIGITS] + whole[_MOST_DIGITS:][-_WORD_BYTES:]
+
+
+def _outer_digits(digits: Bytes, offsets: Places) -> Hashes:
+    """Hash the first eight and the last eight digits of each row, and how many it has."""
+    counts = offsets[1:] - offsets[:-1]
+    words = windows(np.append(digits, np.zeros(_WORD_BYTES, np.uint8)))
+    first, last = words[offsets[:-1]], words[np.maximum(offsets[:-1], offsets[1:] - _WORD_BYTES)]
+    # The bytes that belong to later rows are shifted out.
+    beyond = (8 * np.maximum(_WORD_BYTES - counts, 0)).view(np.uint64)
+    return mixed(mixed(mixed(np.minimum(counts, _MOST_DIGITS).view(np.uint64)) + (first << beyond)) + (last << beyond))
 
 
 def _large_numbers(data: Bytes, starts: NDArray[np.int32], positions: Places, offsets: Places, digits: Bytes) -> Hashes:
@@ -122,7 +133,8 @@ def _large_numbers(data: Bytes, starts: NDArray[np.int32], positions: Places, of
     groups = (ends - long) // _GROUP
     at = np.repeat(ends - _GROUP * groups.cumsum(), groups) + _GROUP * np.arange(groups.sum())
     values = digits[at] * np.intp(100) + digits[at + 1] * np.intp(10) + digits[at + 2]
-    found = np.sort(np.repeat(rows, groups) * len(_GROUP_HASHES) + values)
-    rows, values = np.divmod(found[np.diff(found, prepend=-1) > 0], len(_GROUP_HASHES))
-    as_set = row_sums(_GROUP_HASHES.take(values), rows.searchsorted(np.arange(count + 1)))
+    found = np.sort(np.repeat(rows, groups) << _GROUP_BITS | values)
+    found = np.append(found[:1], found[1:][found[1:] != found[:-1]])
+    as_set = np.zeros(count, np.uint64)
+    np.add.at(as_set, found >> _GROUP_BITS, _GROUP_HASHES.take(found & 2**_GROUP_BITS - 1))
     return np.where(as_set, as_set, mixed((-largest).view(np.uint64)))

@@ -72,7 +72,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         figures = {
-            f"{option}, each pair alone": [(joined_alone(folder, pairs, blocking), len(pairs)) for pairs in kinds.values()]
+            f"{option}, each pair alone": [
+                (joined_alone(folder, pairs, blocking), len(pairs)) for pairs in kinds.values()
+            ]
             for blocking, option in enumerate(["--near-duplicates", "--blocklist"])
         }
         figures["--near-duplicates, in all of DeepScaleR"] = list(joined_in_deepscaler(folder, kinds))

@@ -17,7 +17,7 @@ SPLITS = ("givens", *SAMPLES, "content")
 
 _FEW_TERMS, _MANY_TERMS = 10, 20
 _MOST_TERMS = 320  # Of 512 bits. Fuller sets overlap by chance, so their problems must have the same content.
-_LONG_FORMULA = 8  # Operations.
+_LONG_FORMULA = 12  # Operations.
 # What counts against a pair, in shared terms. The weights were set on labelled pairs and on DeepScaleR.
 _SWAPPED_TERM, _ADDED_TERM, _ADDED_NUMBER, _ADDED_OPERATION = 4, 0.5, 2, 0.5
 _ADDED_OPERATION_WITHOUT_GIVENS = 3  # With no number over 2, the formulas are all that tells stock problems apart.
