@@ -4,8 +4,10 @@ import zlib
 from itertools import islice
 
 MANY = 10_000_000
+OPTIONS = ("--max-malformed", "100%")  # Some cases are nearly all malformed, and must still be read to the end.
 LIMIT = 4 * 2**20
 GOOD = b'{"id": -1, "problem": "What is 2 + 2?", "answer": "4", "solution": ""}\n'
+_HEADER = b"id,problem,answer,solution\n"
 
 
 def _records(scale, id=lambda n: n, problem=lambda n: n, answer=lambda n: 7):
@@ -121,6 +123,42 @@ def bomb(scale):
     yield zlib.compress(b" " * 10**7, wbits=31) * max(20, int(1000 * scale))
 
 
+def csv_quotes(scale):
+    """Cells that are all quotes, all line breaks or all delimiters, up to the limit and over it."""
+    yield _HEADER
+    for n in range(max(10, int(200 * scale))):
+        text = [b'""', b"\n", b",", b'"",', b"\xff\r"][n % 5]
+        yield b'%d,%d,1,"%b"\n' % (n, n, text * ((LIMIT if n % 3 else 3 * LIMIT) // len(text) - 50))
+        yield b"%d,%d,1,%b\n" % (n, n, b',""' * (LIMIT // 3 - 50))
+
+
+def csv_wide_and_broken(scale):
+    """Each broken row takes a place in a thousand columns."""
+    yield _HEADER[:-1] + b"".join(b",c%d" % n for n in range(1000)) + b"\n"
+    yield b"1,What is 2 + 2?,4," + b"," * 1000 + b"\n"
+    yield b"x\n" * int(MANY * scale / 10)
+
+
+def long_flat_lists(scale):
+    yield GOOD
+    chat = b'[{"role": "user", "content": "%d"}, {"role": "assistant", "ids": [%b0]}]'
+    for n in range(max(5, int(100 * scale))):
+        yield GOOD.replace(b'"What is 2 + 2?"', chat % (n, b"0.5," * (LIMIT // 4 - 100)))
+
+
+def one_arrow_batch(scale):
+    """It is not compressed, and its rows suddenly grow."""
+    import pyarrow as pa
+
+    rows = max(1500, int(5000 * scale))
+    solutions = pa.array(["s" * 200_000 * (n > rows // 3) for n in range(rows)])
+    texts = pa.array(map(str, range(rows)))
+    batch = pa.record_batch({"id": texts, "problem": texts, "answer": texts, "solution": solutions})
+    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), batch.schema) as writer:
+        writer.write_batch(batch)
+    yield sink.getvalue()
+
+
 CASES = {
     case.__name__: case
     for case in (
@@ -141,6 +179,10 @@ CASES = {
         endless_element,
         deep_nesting,
         bomb,
+        csv_quotes,
+        csv_wide_and_broken,
+        long_flat_lists,
+        one_arrow_batch,
     )
 }
 

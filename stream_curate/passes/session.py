@@ -10,6 +10,7 @@ from stream_curate.passes.screening import Screening
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import kept_names
 from stream_curate.read.formats.base import Cutting
+from stream_curate.read.formats.table import footprint_of
 from stream_curate.read.inputs import InputSpec
 from stream_curate.read.pieces import Piece
 from stream_curate.read.reader import Reader
@@ -32,7 +33,8 @@ def prepare(
     reader = Reader(scratch, budget.for_reading(recipe))
     sources = [spec.source for spec in inputs]
     screening = Screening.prepare(evals, reader, recipe)
-    planned = budget.plan(recipe, screening.memory, remote.workers if remote else None, total_size(sources))
+    files = [footprint_of(spec.source, spec.fields.paths, recipe) for spec in inputs]
+    planned = budget.plan(recipe, screening.memory, remote.workers if remote else None, total_size(sources), files)
     # Workers unpack files themselves, where that will not leave one of them at work long after the others.
     largest = sum(source.size or 0 for source in sources) // planned.workers // _WHOLE_FILES_FOR_A_WORKER
     room_for_windows = planned.workers == 1 or bool(remote)

@@ -15,7 +15,7 @@ _COMPRESSIONS = {
     "bzip2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"),
     "xz": re.compile(rb"\xfd7zXZ\x00"),
 }
-_HEADER_BYTES = 64
+HEADER_BYTES = 64
 _LARGEST_ZSTD_WINDOW_LOG = 31
 # After the stream's header come the first block's size, flags and filters. LZMA2's one setting is its dictionary.
 _XZ_DICTIONARY = re.compile(rb"(?s).{14}.{0,40}?\x21\x01([\x00-\x28])")
@@ -43,7 +43,7 @@ def decompressed(chunks: Iterator[bytes], compression: str, name: str, sizes: Re
     for data in chunks:
         position += len(data)
         while member or (data := data.lstrip(b"\0")):  # Zeros between members are padding.
-            header = ((header if member else b"") + data[:_HEADER_BYTES])[:_HEADER_BYTES]
+            header = ((header if member else b"") + data[:HEADER_BYTES])[:HEADER_BYTES]
             member = member or _decompressor(compression, sizes.window_bytes)
             try:
                 chunk = member.decompress(data, sizes.chunk_bytes)

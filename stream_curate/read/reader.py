@@ -31,25 +31,29 @@ class Reader:
 
     def batches(self, source: Source, paths: Sequence[FieldPath]) -> Iterator[Batch]:
         """Their lines count from the start of the source."""
-        before = 0
-        with open_source(source, self.sizes) as content:
-            found = format_of(content)
-            for part in self.parts(found, content):
-                for batch in self.decode(found, part, paths):
-                    yield replace(batch, lines=before + batch.lines)
-                    before += batch.span
+        return self._batches(source, paths, paths)
 
     def records(self, source: Source) -> Iterator[WholeRecord]:
         for batch in self.batches(source, [WHOLE]):
             yield from _whole_records(batch)
 
     def sample(self, source: Source, most: int = _SAMPLE_RECORDS) -> list[WholeRecord]:
-        return first_records(self.batches(source, [WHOLE]), most)
+        return first_records(self._batches(source, [WHOLE], ()), most)
 
-    def parts(self, found: Format, content: Content) -> Iterator[Part]:
+    def _batches(self, source: Source, paths: Sequence[FieldPath], to_the_end: Sequence[FieldPath]) -> Iterator[Batch]:
+        """Only the paths that are read `to_the_end` are worth a copy of the file, where a format would make one."""
+        before = 0
+        with open_source(source, self.sizes) as content:
+            found = format_of(content)
+            for part in self.parts(found, content, to_the_end):
+                for batch in self.decode(found, part, paths):
+                    yield replace(batch, lines=before + batch.lines)
+                    before += batch.span
+
+    def parts(self, found: Format, content: Content, paths: Sequence[FieldPath] = ()) -> Iterator[Part]:
         """As few as can be. Each lasts until the next is drawn."""
         size = MIB if content.file is None else sys.maxsize
-        for part in found.cut(content, Cutting(self.scratch, size, largest_whole=size, room_for_windows=True)):
+        for part in found.cut(content, Cutting(self.scratch, size, paths, largest_whole=size, room_for_windows=True)):
             yield part
             part.file.discard()
 

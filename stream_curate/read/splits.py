@@ -4,14 +4,21 @@ import os
 import re
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from stream_curate.errors import CurateError
 from stream_curate.units import as_typed, counted
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_HELD_OUT = re.compile(r"(test|testing|validation|valid|val|dev|eval|evaluation)(s|sets?|data|mini)?|heldout|holdout")
+_HELD_OUT = re.compile(r"(test|testing|validation|valid|val|dev|eval|evaluation)(s|sets?|data|mini)?")
 _TRAINING = re.compile(r"train(ing)?(sets?|data)?")
+
+
+class MixedSplitsError(CurateError):
+    def __init__(self, *lines: str, held_out: Sequence[str] = ()) -> None:
+        super().__init__(*lines)
+        self.held_out = list(held_out)  # The files and subfolders to give to --eval.
 
 
 def is_held_out(path: str) -> bool:
@@ -27,14 +34,16 @@ def refuse_mixed_splits(given: str, folder: str, paths: list[str], everything: l
     if not held or len(held) == len(paths):
         return
     training = sorted(set(paths).difference(held), key=os.fsencode)
-    evals = [word for path in _fewest_names(held, everything) for word in ("--eval", path)]
+    held_out = _fewest_names(held, everything)
+    evals = [word for path in held_out for word in ("--eval", path)]
     others = f" and {counted(len(held) - 1, 'more file')}" * (len(held) > 1)
-    raise CurateError(
+    raise MixedSplitsError(
         f"the folder {as_typed(given)} holds evaluation data beside training data: {as_typed(held[0])}{others}.",
         "To train on the rest, and keep out its leaks of that data, run this with your other options:",
         f"  stream-curate {as_typed(shlex.join([given, *evals]))} -o out",
         "Or name only the training files:",
         f"  stream-curate {as_typed(shlex.join(_fewest_names(training, everything)))} -o out",
+        held_out=held_out,
     )
 
 

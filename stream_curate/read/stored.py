@@ -1,5 +1,6 @@
 """A file that is read more than once, and must not change in between: an input, or a spool, its copy in scratch."""
 
+import mmap
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ class Stored:
     @property
     def size(self) -> int:
         return self.stamp[0]
+
+    def mapped(self) -> mmap.mmap:
+        """What has been read of it counts as memory until `madvise` lets it go."""
+        with open(self.path, "rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def check(self) -> None:
         if self.crc is not None:
@@ -54,4 +60,5 @@ def spool(source: Source, chunks: Iterable[bytes], scratch: Path) -> Stored:
     with ScratchFile(fresh_path(scratch, "spool")) as file:
         for chunk in chunks:
             file.write(chunk)
+            del chunk  # It is freed before the next is made.
     return Stored(source, file.path, stamp_of(file.path), file.crc)

@@ -1,9 +1,10 @@
 """Dividing `--memory` among workers and buffers. Nothing here can change a result."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from stream_curate.errors import UsageError
+from stream_curate.errors import CurateError, UsageError
 from stream_curate.recipe import Recipe
 from stream_curate.units import GIB, KIB, MIB
 
@@ -15,6 +16,8 @@ _ALONE = 128 * MIB  # One process that does everything.
 _COORDINATOR = 72 * MIB  # With the libraries' pages, which all processes share.
 _WORKER = 72 * MIB
 _ROOM_TO_SCREEN = 28 * MIB  # Scanning needs this much less than emitting, which a lone process does afterwards.
+_BETWEEN_PIECES = 80 * MIB  # A lone process, while it scans nothing.
+_USUAL_READING = 16 * MIB  # The figures above include this much for the pages or the window of an input.
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
 _TEXT_FOR_A_BYTE_OF_FOOTER = 256  # A parquet writer holds its footer until the file is closed.
 _MOST_COMPRESSION = 100
@@ -63,8 +66,38 @@ def memory_for_window(window: int) -> int:
     return window * _WINDOWS_IN_MEMORY
 
 
+@dataclass(frozen=True)
+class Footprint:
+    """The memory that one file takes, however few of its rows are read at a time."""
+
+    name: str = ""
+    reading: int = 0  # In each process that decodes it: a footer, pages, a compressed batch, a decompressor's window.
+    cutting: int = 0  # In the coordinator, before it is decoded.
+
+
+def window_footprint(recipe: Recipe, name: str, window: int, size: int) -> Footprint:
+    """A small file cannot fill its window. One that is over the limit has its own error, when it is read."""
+    return Footprint(
+        name, min(window, _MOST_COMPRESSION * size) if memory_for_window(window) <= recipe.memory_bytes else 0
+    )
+
+
+def check_unplanned(footprint: Footprint, sizes: ReadSizes) -> None:
+    """A file that came through a pipe or a decompressor was not in the plan, so it has only a window's allowance."""
+    size = max(2 * (footprint.reading - _USUAL_READING), footprint.cutting)
+    if size > sizes.window_bytes:
+        raise CurateError(
+            f"{footprint.name} has pages, batches or a footer so large that the run must be planned around them. "
+            f"Save it as a plain file and name that, or give --memory {-(-memory_for_window(size) // MIB)}MiB."
+        )
+
+
 def plan(
-    recipe: Recipe, screening: int = 0, remote_workers: int | None = None, input_size: int | None = None
+    recipe: Recipe,
+    screening: int = 0,
+    remote_workers: int | None = None,
+    input_size: int | None = None,
+    files: Sequence[Footprint] = (),
 ) -> Budget:
     """`screening` is what each worker needs for evaluation problems and a tokenizer.
 
@@ -76,10 +109,15 @@ def plan(
     largest_shard = min(recipe.shard_bytes, _MOST_COMPRESSION * input_size if input_size else recipe.shard_bytes)
     large_footer = max(0, largest_shard - 2 * GIB) // _TEXT_FOR_A_BYTE_OF_FOOTER
 
+    reading = max([0, *(file.reading - _USUAL_READING for file in files)])
+    cutting = max([0, *(file.cutting for file in files)])
+
     def needed(workers: int) -> int:
         if workers == 1:
-            return _ALONE + large_records + max(large_footer, screening - _ROOM_TO_SCREEN)
-        return _COORDINATOR + large_records // 4 + workers * (_WORKER + large_records + max(large_footer, screening))
+            busy = _ALONE + large_records + max(large_footer, screening + reading - _ROOM_TO_SCREEN)
+            return max(busy, _BETWEEN_PIECES + screening + cutting)
+        coordinator = _COORDINATOR + large_records // 4 + max(reading, cutting)
+        return coordinator + workers * (_WORKER + large_records + max(large_footer, screening + reading))
 
     if remote_workers:
         workers = 1
@@ -87,7 +125,9 @@ def plan(
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         workers = recipe.workers or max([1, *(count for count in range(2, cores + 1) if needed(count) <= memory)])
     if needed(workers) > memory:
+        heaviest = max(files, key=lambda file: max(file.reading, file.cutting), default=Footprint())
         causes = {
+            f"the large pages, batches, footer or window of {heaviest.name}": reading or cutting,
             f"--workers {workers}": workers > 1,
             "--max-record-size": large_records,
             "--shard-size": large_footer,

@@ -13,7 +13,10 @@ def limits(work, arguments):
     over = False
     for name in arguments.only or [*ROWS, *hostile.CASES]:
         files, options = _input(work, name, arguments)
-        runs = [ours(name, work / "ours", *options, "--memory", f"{m}MiB", feed=["cat", *files]) for m in (128, 256)]
+        runs = [
+            ours(name, work / "ours", *hostile.OPTIONS, *options, "--memory", f"{m}MiB", feed=["cat", *files])
+            for m in (128, 256)
+        ]
         race(runs, repeats=0)
         over |= runs[0].peak > 128 or runs[1].peak > 256
         size = size_of(files)

@@ -22,7 +22,7 @@ def test_the_peak_stays_within_the_budget(name, memory):
     path = Path(hostile.write(hostile.CASES[name], 0.05, "in"))
     with (
         path.open("rb") as stdin,
-        start("-o", "out", "--memory", f"{memory}MiB", "-q", *options, stdin=stdin) as process,
+        start("-o", "out", "--memory", f"{memory}MiB", "-q", *hostile.OPTIONS, *options, stdin=stdin) as process,
     ):
         peak = watch(process)
     path.unlink()

@@ -1,6 +1,8 @@
 """Each target takes any bytes, and raises only where the product is wrong."""
 
+import csv
 import gzip
+import io
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -9,20 +11,26 @@ from tempfile import TemporaryDirectory
 from stream_curate import CurateError
 from stream_curate.model.arrays import as_arrow
 from stream_curate.model.ids import id_keys, id_text
+from stream_curate.read.batch import WHOLE
 from stream_curate.read.blocklists.reader import BlocklistReader
 from stream_curate.read.cutter import Cutter
 from stream_curate.read.fields import Fields, extract
 from stream_curate.read.formats.base import Cutting, Request
+from stream_curate.read.formats.csv_header import Header
+from stream_curate.read.formats.csv_rows import rows_as_lines
+from stream_curate.read.formats.csv_table import Csv
 from stream_curate.read.formats.json_array import JsonArray, array_as_lines
 from stream_curate.read.formats.jsonl import JsonLines
+from stream_curate.read.formats.parquet_plan import Plan, copy_for
 from stream_curate.read.framing import line_blocks
 from stream_curate.read.inputs import InputSpec
 from stream_curate.read.reader import Reader
 from stream_curate.read.sources import locate
+from stream_curate.read.streams import BOM
 from stream_curate.recipe import Recipe
-from stream_curate.runtime.budget import ReadSizes
+from stream_curate.runtime.budget import Footprint, ReadSizes
 from tests import reference
-from tests.read.test_containers import parquet
+from tests.read.test_containers import arrow, parquet
 from tests.support import jsonl, record, records
 
 LIMIT = 700
@@ -104,6 +112,34 @@ def arrays(data):
     assert got == expected or reference.depth(data.decode()) > 200
 
 
+def tables(data):
+    """After a header, a row is read as the `csv` module reads it, or is malformed. Only broken quotes fail a file."""
+    data, chunks = chunked(data)
+    form = Csv(Header(",", ("a", "b"), b"a,b", 0, False))
+    try:
+        blocks = line_blocks(rows_as_lines(chunks, ord(","), ""), LIMIT)
+        batches = list(form.decode_blocks(blocks, Request([WHOLE], SIZES), ""))
+        got = [
+            None if at in it.faults else [*row.values()] for it in batches for at, row in enumerate(it.column(WHOLE))
+        ]
+    except CurateError:
+        got = "damaged"
+    try:
+        rows = list(csv.reader(io.StringIO(data.decode("utf-8", "surrogateescape"), newline=""), strict=True))
+    except csv.Error:
+        assert got == "damaged" or None in got or b'""' in data  # A row of nothing but quotes and spaces is blank.
+        return
+    assert got != "damaged"
+    if len(data) <= LIMIT and BOM not in data:
+
+        def is_filled(row):
+            return row is None or ("".join(row).strip(',"\t ') and row != ["a", "b"])
+
+        expected = [row if len(row) == 2 and _encodable("".join(row)) else None for row in rows if is_filled(row)]
+        assert [row for row in got if row and is_filled(row)] == list(filter(None, expected))
+        assert got.count(None) >= expected.count(None)
+
+
 def ids(data):
     try:
         values = json.loads(b"[" + data + b"]")
@@ -120,6 +156,18 @@ def ids(data):
 
 def _encodable(text):
     return not any("\ud800" <= char <= "\udfff" for char in text)
+
+
+def pages(data):
+    """The copy of a parquet file with its pages decompressed has the same rows."""
+    with TemporaryDirectory() as folder, suppress(CurateError):
+        path, copy = Path(folder, "input"), Path(folder, "copy")
+        path.write_bytes(data)
+        reader = Reader(Path(folder), SIZES)
+        if data.startswith(b"PAR1"):
+            rows = repr(list(reader.records(locate(str(path)))))
+            copy.write_bytes(b"".join(copy_for(Plan(Footprint(), 1, range(9)), str(path), "")))
+            assert repr(list(reader.records(locate(str(copy))))) == rows
 
 
 def files(data):
@@ -143,6 +191,7 @@ _ROWS = [record(1, ' "a" \\frac{1}{2}\n'), record("007", "é😀", extra=[1.5, {
 _ODD = b'{"id":-0,"problem":"\\ud83d\\ude00","answer":"","solution":"","x":NaN}\r\n\xef\xbb\xbf \n'
 _DEEP = jsonl([record(1, x=json.loads("[" * 199 + "]" * 199))])
 _SHAPED = record(-12, " é\n", "\u3000x", "😀", n=10, f=-1.5e30, b=True, o={"a": [1.0], "s": None}, l=[{"k": "\\"}])
+_NESTED = [record(n, a={"b": [{"role": "user", "content": "x"}]}) for n in range(2)]
 SEEDS = {
     columns: [jsonl([_SHAPED]), jsonl(records(2)) + json.dumps(_SHAPED, separators=",:").encode() + b"\r\n\n"],
     lines: [
@@ -151,12 +200,18 @@ SEEDS = {
         b"\x40" + jsonl([record(1, "x" * 645)]) + b" " * 702 + b"\n",
     ],
     arrays: [b"\x03" + json.dumps(_ROWS, indent=1).encode() + b"[ ]", b"\x00[" + _ODD[:-5] + b",1]"],
+    tables: [b"\x02" + 'x,"y ""z""\r\n,"\r\n5" disk,é\r"",1\n,\n1,2,3\n'.encode(), b'\xff"a\n",""""\n\xff,2'],
+    pages: [parquet(_NESTED), parquet(_NESTED, compression="zstd", data_page_version="2.0", write_page_checksum=True)],
     ids: [b'1, 7.0, "007", "-0", " a\\u0000", 9223372036854775807, "-9223372036854775809", 1e3, null', b"1, null, -5"],
     files: [
         jsonl([*_ROWS, {"a": {"b": [{"role": "user", "content": "x"}]}}]),
         json.dumps({"ids": _ROWS}, indent=1).encode("utf-16"),
         gzip.compress(json.dumps(_ROWS).encode(), mtime=0),
         parquet(records(3), compression="none"),
+        arrow(_NESTED, stream=True),
+        arrow(_NESTED, compression="zstd"),
+        b'Title;;\r\nid;problem;answer\r\n1;"a\nb";2\r\n',
+        b'["a", "1"]\n[{"from": "human", "value": "b"}]\n',
         b'why,id\n"a",7.0\n',
         b"# ids\n1 # why\n7.0e+00\n",
         b'[1, "a", {"id": 2.0}]',

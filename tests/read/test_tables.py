@@ -81,6 +81,11 @@ def test_unusual_names_and_another_encoding():
     assert curated(data, encoding="cp1252", **fields).answers == ["2,5", "3"]
 
 
+def test_a_typed_table_with_capitals_and_spaces():
+    result = curated('ID, Problem, Answer, Solution\n1, What is 1 + 1?, 2,\n2, "What is 1 + 2?", 3,\n')
+    assert (result.answers, result.reasons) == (["2"], {3: "malformed"})
+
+
 def test_two_columns_of_one_name():
     with pytest.raises(CurateError, match="2 columns named 'answer'"):
         curated("id,problem,answer,answer\n1,a,2,3\n")

@@ -1,49 +1,54 @@
 """Arrow's files (Feather) and streams, as `datasets` saves them. They are cut between batches."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
 
-from stream_curate.read.batch import Batch
-from stream_curate.read.formats.arrow_layout import FILE_MAGIC, STREAM_MAGIC, BrokenLayoutError, messages_in
-from stream_curate.read.formats.base import Part, Request
-from stream_curate.read.formats.grouped import Group, GroupedFormat, damaged
-from stream_curate.read.streams import Content
+from stream_curate.read.batch import Batch, FieldPath
+from stream_curate.read.formats.arrow_layout import FILE_MAGIC, STREAM_MAGIC, messages_in
+from stream_curate.read.formats.base import Cutting, Part, Request
+from stream_curate.read.formats.grouped import Group, GroupedFormat
+from stream_curate.read.stored import Stored
+from stream_curate.runtime.budget import Footprint
 
 
-@dataclass(frozen=True)
 class Arrow(GroupedFormat):
-    is_stream: bool  # If so, spans are in bytes, and else in batches.
+    """The spans of a stream are in bytes, and those of a file in batches."""
 
     name = "Arrow"
+    magic = (FILE_MAGIC, STREAM_MAGIC)
 
     @classmethod
-    def recognise(cls, content: Content) -> Self | None:
-        is_stream = content.head.startswith(STREAM_MAGIC)
-        return cls(is_stream) if is_stream or content.head.startswith(FILE_MAGIC) else None
+    def footprint(cls, path: str, name: str, paths: Sequence[FieldPath], most: int) -> Footprint:
+        dictionaries = batch = 0
+        for message in messages_in(path, name):
+            if message.is_dictionary:
+                dictionaries += message.size + message.compressed_size
+            elif message.compressed_size:  # Any other batch is read in slices from where it lies.
+                batch = max(batch, message.size + message.compressed_size)
+        return Footprint(name, dictionaries + batch)
 
-    def groups(self, path: str, name: str, request: Request) -> Iterator[Group]:
-        """Each batch. A stream with dictionaries can only be read from its start, so it is one group."""
-        count = rows = size = memory = dictionaries = 0
-        has_dictionaries = False
-        try:
-            for message in messages_in(path):
-                unpacked = 2 * message.size if message.is_compressed else 0  # With its compressed form beside it.
-                if message.is_dictionary:
-                    has_dictionaries, dictionaries = True, dictionaries + 2 * message.size
-                    continue
-                count, rows, size = count + 1, rows + message.rows, size + message.size
-                memory, end = max(memory, dictionaries + unpacked), message.end if self.is_stream else count
-                if not (self.is_stream and (has_dictionaries or not rows)):
-                    yield Group(rows, size, end, memory)
-                    rows = size = 0
-        except BrokenLayoutError as error:
-            raise damaged(name, self.name, "its layout", error) from None
-        if rows:
-            yield Group(rows, size, end, memory)
+    def groups(self, file: Stored, cutting: Cutting) -> tuple[Stored, Iterable[Group]]:
+        return file, _batches(file)
 
     def decode(self, part: Part, request: Request) -> Iterator[Batch]:
         from stream_curate.read.formats.arrow_file import read_batches
 
         assert part.span is not None
-        return read_batches(part.file.path, part.file.source.name, self.is_stream, part.span, request)
+        return read_batches(part.file, part.span, request)
+
+
+def _batches(file: Stored) -> Iterator[Group]:
+    """A stream with dictionaries can only be read from its start, so there all batches are one group."""
+    with open(file.path, "rb") as raw:
+        is_stream = raw.read(len(STREAM_MAGIC)) == STREAM_MAGIC
+    count = rows = size = end = 0
+    is_whole = False
+    for message in messages_in(file.path, file.source.name):
+        is_whole |= is_stream and message.is_dictionary
+        count += not message.is_dictionary
+        if message.rows:
+            rows, size, end = rows + message.rows, size + message.size, message.end if is_stream else count
+        if rows and not is_whole:
+            yield Group(rows, size, end)
+            rows = size = 0
+    if rows:
+        yield Group(rows, size, end)

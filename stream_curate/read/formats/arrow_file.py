@@ -7,16 +7,18 @@ import pyarrow as pa
 
 from stream_curate.read.arrow_values import as_batch
 from stream_curate.read.batch import WHOLE, Batch
+from stream_curate.read.formats.arrow_layout import STREAM_MAGIC
 from stream_curate.read.formats.base import Request
 from stream_curate.read.formats.grouped import damaged
+from stream_curate.read.stored import Stored
 
 _MOST_ROWS = 4096
 _MOST_SLICES = 64  # Joined into one batch, where a file was written a few rows at a time.
 
 
-def read_batches(path: str, name: str, is_stream: bool, span: range, request: Request) -> Iterator[Batch]:
-    with open(path, "rb") as file:
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+def read_batches(file: Stored, span: range, request: Request) -> Iterator[Batch]:
+    mapped = file.mapped()
+    is_stream = mapped[: len(STREAM_MAGIC)] == STREAM_MAGIC
     try:
         for table in _tables(_stored(pa.BufferReader(pa.py_buffer(mapped)), is_stream, span), request):
             table.validate(full=True)
@@ -25,7 +27,7 @@ def read_batches(path: str, name: str, is_stream: bool, span: range, request: Re
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, MemoryError):
             raise
-        raise damaged(name, "Arrow", "a batch", error) from error
+        raise damaged(file.source.name, "Arrow", "a batch", error) from error
 
 
 def _stored(source: pa.BufferReader, is_stream: bool, span: range) -> Iterator[pa.RecordBatch]:

@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
+from stream_curate.errors import CurateError
+from stream_curate.read.formats.grouped import damaged
+
 FILE_MAGIC, STREAM_MAGIC = b"ARROW1", b"\xff\xff\xff\xff"
 
 _DICTIONARY, _RECORD_BATCH = 2, 3  # Kinds of message.
 _BLOCK, _BUFFER = struct.Struct("<qi4xq"), struct.Struct("<qq")
+_MOST_COMPRESSION = 2**15  # zstd's: four bytes can stand for a block of 128 KiB.
 _MOST_PADDING = 128  # Between a file's last batch and its footer.
-
-
-class BrokenLayoutError(Exception):
-    """The headers do not describe the file."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Message:
     end: int  # The position after it.
     rows: int
     size: int  # Of its body, uncompressed.
-    is_compressed: bool
+    compressed_size: int  # Zero if it is not compressed.
     is_dictionary: bool
 
 
@@ -61,34 +61,41 @@ class _Table:
         return item.iter_unpack(self.data[at + 4 :][: item.size * self._read("I", at)] if at else b"")
 
 
-def messages_in(path: str) -> Iterator[Message]:
+def messages_in(path: str, name: str) -> Iterator[Message]:
     """A file's dictionaries come before its batches."""
     with open(path, "rb", buffering=0) as file:
         size = os.fstat(file.fileno()).st_size
 
+        def broken(cause: str) -> CurateError:
+            return damaged(name, "Arrow", "its layout", cause)
+
         def read(start: int, count: int) -> bytes:
             if not 0 <= start <= start + count <= size:
-                raise BrokenLayoutError(f"it stops short at byte {size:,}")
+                raise broken(f"it stops short at byte {size:,}")
             return os.pread(file.fileno(), count, start)
 
         def message_at(start: int) -> Message | None:
             """None at the mark that ends a stream."""
             if read(start, 4) != STREAM_MAGIC:
-                raise BrokenLayoutError(f"no batch starts at byte {start:,}")
+                raise broken(f"no batch starts at byte {start:,}")
             if not (length := int.from_bytes(read(start + 4, 4), "little")):
                 return None
             header, body = _Table.root(read(start + 8, length)), start + 8 + length
             kind, stored = header.number(1, "B"), header.number(3, "Q")
             read(body + stored, 0)
             if kind not in (_DICTIONARY, _RECORD_BATCH):
-                return Message(body + stored, 0, 0, False, False)
+                return Message(body + stored, 0, 0, 0, False)
             batch = header.table(2).table(1) if kind == _DICTIONARY else header.table(2)
             compressed, unpacked = bool(batch.place(3)), 0
             for offset, count in batch.items(2, _BUFFER) if compressed else ():
                 # Each buffer starts with its full size, or with -1 if it was left as it is.
                 unpacked += count and max(count, int.from_bytes(read(body + offset, 8), "little", signed=True))
+            if unpacked > _MOST_COMPRESSION * stored:
+                raise broken(f"the batch at byte {start:,} has an impossible size")
             rows = 0 if kind == _DICTIONARY else batch.number(0, "Q")
-            return Message(body + stored, rows, unpacked if compressed else stored, compressed, kind == _DICTIONARY)
+            return Message(
+                body + stored, rows, unpacked if compressed else stored, stored * compressed, kind == _DICTIONARY
+            )
 
         try:
             end = 0
@@ -100,15 +107,15 @@ def messages_in(path: str) -> Iterator[Message]:
             else:
                 length, magic = struct.unpack("<I6s", read(size - 10, 10))
                 if magic != FILE_MAGIC:
-                    raise BrokenLayoutError("its footer is missing")
+                    raise broken("its footer is missing")
                 footer = _Table.root(read(size - 10 - length, length))
                 for start, _, _ in [*footer.items(2, _BLOCK), *footer.items(3, _BLOCK)]:
                     if not (message := message_at(start)):
-                        raise BrokenLayoutError(f"no batch starts at byte {start:,}")
+                        raise broken(f"no batch starts at byte {start:,}")
                     yield message
                     end = max(end, message.end)
                 unread = end and size - 10 - length - end - _MOST_PADDING
         except struct.error:
-            raise BrokenLayoutError("a header points outside itself") from None
+            raise broken("a header points outside itself") from None
         if unread > 0:
-            raise BrokenLayoutError(f"more follows its last batch, at byte {end:,}")
+            raise broken(f"more follows its last batch, at byte {end:,}")

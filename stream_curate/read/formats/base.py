@@ -34,7 +34,6 @@ class Part:
     share: int = 0  # The bytes of the input that it stands for, where the cutting did not read them.
     records: int = 0
     lines_before: int = 0  # Known only where a format rewrites its file as lines.
-    memory: int = 0  # That decoding it takes, beyond a batch.
 
 
 @dataclass(frozen=True)

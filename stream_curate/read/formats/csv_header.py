@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from stream_curate.errors import CurateError
 from stream_curate.read.fields.names import USUAL_NAMES
-from stream_curate.read.formats.csv_rows import RowFinder
+from stream_curate.read.formats.csv_rows import rows_as_lines
 from stream_curate.read.framing import record_of
 from stream_curate.read.streams import BOM
 from stream_curate.units import clipped
@@ -27,6 +27,11 @@ class Header:
     line: bytes  # As it was written.
     row: int  # From 1.
     has_title: bool  # Whether there is text above it.
+
+    @property
+    def is_padded(self) -> bool:
+        """Whether it was typed with a space after each delimiter. A quote after such a space opens no cell."""
+        return f"{self.delimiter} ".encode() in self.line
 
 
 def find_header(head: bytes, name: str) -> Header | None:
@@ -67,13 +72,11 @@ def find_header(head: bytes, name: str) -> Header | None:
 
 def _first_lines(head: bytes, delimiter: str) -> list[bytes]:
     """A damaged row ends the search. It is reported when the table is read."""
-    finder, found = RowFinder(ord(delimiter), ""), b""
+    found = b""
     with suppress(CurateError):
-        for line in head.removeprefix(BOM).splitlines(keepends=True):
-            found += finder.feed(line)
-            if found.count(b"\n") > _ROWS_LOOKED_AT:
-                break
-    return found.split(b"\n")[:_ROWS_LOOKED_AT]
+        for lines in rows_as_lines([head.removeprefix(BOM)], ord(delimiter), ""):
+            found += lines
+    return found.split(b"\n", _ROWS_LOOKED_AT)[:_ROWS_LOOKED_AT]
 
 
 def _cells(line: bytes, delimiter: str) -> list[str]:

@@ -1,5 +1,9 @@
 """Finding where the rows of a CSV end, and which are broken. Arrow's parser passes over a stray quote in silence."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,19 +16,50 @@ from stream_curate.read.streams import Chunks
 INNER_BREAK, _NOT_UTF8 = b"\xff", b"\xfe"
 
 _QUOTE, _LF, _CR = b'"\n\r'
+_STRETCH = 2**18  # Bytes. Where they are all quotes and delimiters, their positions take forty times that.
 
 Positions = NDArray[np.intp]
 
 
-def find_quotes(
-    text: NDArray[np.uint8], delimiter: int, previous: int = _LF, inside: bool = False
-) -> tuple[Positions, Positions]:
-    """Where the text goes into or out of quotes, and the closing quotes that do not end their cell.
+@dataclass(frozen=True)
+class Stretch:
+    """Some of a CSV's text, with its quotes found."""
 
-    Of quotes in a row, each pair stands for one. An odd one closes an open cell. It opens one only at a cell's start,
-    and elsewhere, as in `a 5" disk`, is itself. `previous` is the byte before the text, and can be `inside` quotes.
+    data: bytes
+    starts_inside: bool  # Of quotes.
+    edges: Positions  # Where it goes into or out of quotes.
+    strays: Positions  # The closing quotes that do not end their cell.
+
+    def find(self, byte: int) -> Positions:
+        return sparse_positions(np.frombuffer(self.data, np.uint8) == byte)
+
+    def is_quoted(self, places: Positions) -> NDArray[np.bool_]:
+        return np.equal((self.edges.searchsorted(places) + self.starts_inside) % 2, 1)
+
+    @property
+    def ends_inside(self) -> bool:
+        return (len(self.edges) + self.starts_inside) % 2 == 1
+
+
+def stretches(chunks: Iterable[bytes], delimiter: int) -> Iterator[Stretch]:
+    previous, inside, held = _LF, False, b""
+    parts = (chunk[at : at + _STRETCH] for chunk in chunks for at in range(0, len(chunk), _STRETCH))
+    for part in chain(parts, [b""]):
+        # What last quotes or a last carriage return mean depends on the byte that follows, so they wait for it.
+        data = held + part
+        quotes = len(data) - len(data.rstrip(b'"'))
+        stop = len(data) - ((2 - quotes % 2 if quotes else data.endswith(b"\r")) if part else 0)
+        data, held = data[:stop], data[stop:]
+        if data:
+            yield (stretch := Stretch(data, inside, *_find_quotes(data, delimiter, previous, inside)))
+            previous, inside = (data.rstrip(b'"') or [previous])[-1], stretch.ends_inside
+
+
+def _find_quotes(data: bytes, delimiter: int, previous: int, inside: bool) -> tuple[Positions, Positions]:
+    """Of quotes in a row, each pair stands for one. An odd one closes an open cell. It opens one only at a cell's
+    start, and elsewhere, as in `a 5" disk`, is itself. `previous` is the last byte before `data` that is no quote.
     """
-    ends_cell = np.zeros(256, np.bool_)
+    text, ends_cell = np.frombuffer(data, np.uint8), np.zeros(256, np.bool_)
     ends_cell[[delimiter, _LF, _CR]] = True
     quotes = sparse_positions(text == _QUOTE)
     firsts = np.flatnonzero(np.diff(quotes, prepend=-2) != 1)
@@ -38,79 +73,55 @@ def find_quotes(
     return starts[before != after], starts[~after & (before | at_start) & followed]
 
 
-class RowFinder:
-    """Rewrites a CSV, chunk by chunk, with one row a line."""
+def rows_as_lines(chunks: Iterable[bytes], delimiter: int, name: str) -> Chunks:
+    """Rewrite a CSV with one row a line."""
+    rows, inside, open_cell_has_breaks = 0, False, False
 
-    def __init__(self, delimiter: int, name: str) -> None:
-        self._delimiter, self._name = delimiter, name
-        self._rows, self._previous = 0, _LF
-        self._inside = self._open_cell_has_breaks = False
+    def damaged(fault: str) -> CurateError:
+        return CurateError(
+            f"{name} is a truncated or damaged table: a quote that opens a cell of row {rows + 1:,} {fault}. "
+            'Mend it there: a cell with quotes in it is written like "a ""b"" c".'
+        )
 
-    def lines(self, chunks: Chunks) -> Chunks:
-        held = b""
-        for chunk in chunks:
-            # What a last quote or carriage return means depends on the byte that follows it.
-            data = held + chunk
-            stop = len(data) - (data.endswith(b"\r") or (len(data) - len(data.rstrip(b'"'))) % 2)
-            held = data[stop:]
-            yield self.feed(data[:stop])
-        yield self.feed(held)
-        if self._inside:
-            raise self._damaged(self._rows, "is still open where the file ends")
-
-    def feed(self, data: bytes) -> bytes:
-        lines = bytearray(data.replace(INNER_BREAK, _NOT_UTF8))
+    for stretch in stretches(chunks, delimiter):
+        lines = bytearray(stretch.data.replace(INNER_BREAK, _NOT_UTF8))
         text = np.frombuffer(lines, np.uint8)
-        if not data:
-            return data
-        edges, strays = find_quotes(text, self._delimiter, self._previous, self._inside)
-
-        def is_quoted(positions: Positions) -> NDArray[np.bool_]:
-            return (edges.searchsorted(positions) + self._inside) % 2 == 1  # type: ignore[no-any-return]
-
-        if b"\r" in data:  # Alone, it ends a row, as Excel for the Mac has it.
-            returns = sparse_positions(text == _CR)
-            text[returns[~is_quoted(returns) & (text.take(returns + 1, mode="clip") != _LF)]] = _LF
+        if b"\r" in lines:  # Alone, it ends a row, as Excel for the Mac has it.
+            returns = stretch.find(_CR)
+            text[returns[~stretch.is_quoted(returns) & (text.take(returns + 1, mode="clip") != _LF)]] = _LF
         breaks = sparse_positions(text == _LF)
-        inner = breaks[is_quoted(breaks)]
+        inner = breaks[stretch.is_quoted(breaks)]
         text[inner] = INNER_BREAK[0]
 
-        def have_breaks(places: Positions) -> NDArray[np.bool_]:
-            """Whether the quoted text that leads up to each place has several lines."""
-            opened = np.append(-1, edges)[edges.searchsorted(places)]
-            found = (inner.searchsorted(opened) < inner.searchsorted(places)) | (
-                opened < 0
-            ) & self._open_cell_has_breaks
-            return found & is_quoted(places)
-
-        # Such a cell most likely began with a stray quote, and has swallowed the rows since.
-        for place in strays[have_breaks(strays)][:1].tolist():
-            row = self._rows + lines.count(b"\n", 0, place)
-            raise self._damaged(row, "runs over several lines, to a quote in the middle of a cell")
-        self._open_cell_has_breaks = bool(have_breaks(np.array([len(data)]))[0])
-        self._inside ^= len(edges) % 2 == 1
-        self._previous = (data.rstrip(b'"') or [self._previous])[-1]
-        self._rows += len(breaks) - len(inner)
-        return bytes(lines)
-
-    def _damaged(self, rows_before: int, fault: str) -> CurateError:
-        return CurateError(
-            f"{self._name} is a truncated or damaged table: a quote that opens a cell of row {rows_before + 1:,} "
-            f'{fault}. Mend it there: a cell with quotes in it is written like "a ""b"" c".'
-        )
+        # A cell of several lines that closes in the wrong place began with a stray quote, and has swallowed rows.
+        places = np.append(stretch.strays, len(text))
+        opened = np.append(-1, stretch.edges)[stretch.edges.searchsorted(places)]
+        has_breaks = (inner.searchsorted(opened) < inner.searchsorted(places)) | ((opened < 0) & open_cell_has_breaks)
+        has_breaks &= stretch.is_quoted(places)
+        for place in stretch.strays[has_breaks[:-1]].tolist():
+            rows += lines.count(b"\n", 0, place)
+            yield bytes(lines[: lines.rfind(b"\n", 0, place) + 1])
+            raise damaged("runs over several lines, to a quote in the middle of a cell")
+        rows, inside, open_cell_has_breaks = rows + len(breaks) - len(inner), stretch.ends_inside, has_breaks[-1]
+        yield bytes(lines)
+    if inside:
+        raise damaged("is still open where the file ends")
 
 
 def broken_rows(block: bytes, delimiter: int, columns: int) -> dict[int, str]:
     """By position among the block's lines, those that are not one cell for each column."""
-    text = np.frombuffer(block, np.uint8)
-    ends, delimiters = sparse_positions(text == _LF), sparse_positions(text == delimiter)
-    edges, strays = find_quotes(text, delimiter)
-    quoted = np.append(0, np.cumsum(delimiters.searchsorted(edges[1::2]) - delimiters.searchsorted(edges[::2])))
-    cells = np.diff(delimiters.searchsorted(ends) - quoted[edges.searchsorted(ends) // 2], prepend=0) + 1
+    totals, strays = [np.zeros(1, np.intp)], set()  # The totals are of the delimiters up to each line's end.
+    total = lines = 0
+    for stretch in stretches([block], delimiter):
+        ends, delimiters = stretch.find(_LF), stretch.find(delimiter)
+        delimiters = delimiters[~stretch.is_quoted(delimiters)]
+        totals.append(total + delimiters.searchsorted(ends))
+        strays.update((lines + ends.searchsorted(stretch.strays)).tolist())
+        total, lines = total + len(delimiters), lines + len(ends)
+    cells = np.diff(np.concatenate(totals)) + 1
     miscounted = {
-        at: f"the row has too {'few' if cells[at] < columns else 'many'} cells: the header has {columns} "
-        f"(at cell {min(cells[at], columns) + 1})"
+        at: f"the row has too {'few' if cells[at] < columns else 'many'} cells: the header has {columns}"
         for at in np.flatnonzero(cells != columns).tolist()
     }
     stray = "text follows a cell's closing quote; a quote inside a cell must be doubled, and the cell quoted"
-    return miscounted | dict.fromkeys(ends.searchsorted(strays).tolist(), stray)
+    return miscounted | dict.fromkeys(strays, stray)

@@ -1,6 +1,7 @@
 """CSV and TSV, with a header. Every cell is text, so `007` stays as it is."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -10,10 +11,10 @@ import numpy as np
 
 from stream_curate.model.reasons import sweep
 from stream_curate.read import sniff
-from stream_curate.read.batch import Batch
+from stream_curate.read.batch import WHOLE, Batch, FieldPath
 from stream_curate.read.formats.base import Request
 from stream_curate.read.formats.csv_header import Header, find_header
-from stream_curate.read.formats.csv_rows import INNER_BREAK, RowFinder, broken_rows
+from stream_curate.read.formats.csv_rows import INNER_BREAK, broken_rows, rows_as_lines
 from stream_curate.read.formats.jsonl import LineFormat
 from stream_curate.read.framing import lines_of, record_of
 from stream_curate.read.lines import Lines
@@ -44,7 +45,7 @@ class Csv(LineFormat):
         """The header and what is above it become blank lines, so that lines count as a spreadsheet's rows do."""
         chunks = (chunk if at else chunk.removeprefix(BOM) for at, chunk in enumerate(content.chunks))
         to_blank = self.header.row
-        for chunk in RowFinder(ord(self.header.delimiter), content.name).lines(chunks):
+        for chunk in rows_as_lines(chunks, ord(self.header.delimiter), content.name):
             while to_blank and chunk:
                 _, line_end, chunk = chunk.partition(b"\n")
                 to_blank -= len(line_end)
@@ -56,22 +57,34 @@ class Csv(LineFormat):
         return len(lines) - len(self._blanks(lines))
 
     def decode_blocks(self, blocks: Chunks, request: Request, name: str, before: int = 0) -> Iterator[Batch]:
-        return map(partial(self._decode, limit=request.sizes.record_bytes), blocks)
+        return map(partial(self._decode, request), blocks)
 
-    def _decode(self, block: bytes, limit: int) -> Batch:
+    def _decode(self, request: Request, block: bytes) -> Batch:
+        from stream_curate.model.arrays import take
         from stream_curate.read.arrow_values import as_batch
 
-        lines = Lines(block, limit, blanks_count=False)
+        lines = Lines(block, request.sizes.record_bytes, blanks_count=False)
         lines.blanks = self._blanks(lines)
-        text = self._sound_rows(lines)
-        placed = lines.batch(lambda _: [])
-        rows = as_batch(self._parse(text, len(placed), sorted(placed.faults)), limit)
+        table = self._parse(self._sound_rows(lines))
+        batch, whole = lines.batch(lambda _: []), as_batch(table, lines.limit)
+        is_sound = np.ones(len(batch), np.bool_)
+        is_sound[list(batch.faults)] = False
+        places = is_sound.cumsum() * is_sound  # In the table, whose first row stands for those that are broken.
+        wanted = self._columns_for(request.paths)
+        columns = [take(table[name], places) if batch.faults else table[name].slice(1) for name in wanted.values()]
+        rows = as_batch(table.from_arrays(columns, list(wanted)), lines.limit)
 
         def raw(at: int) -> bytes:
-            return placed.raw(at).replace(INNER_BREAK, b"\n") if at in broken else rows.raw(at)
+            return whole.raw(places[at]) if places[at] else batch.raw(at).replace(INNER_BREAK, b"\n")
 
-        broken = set(placed.faults)
-        return replace(placed, column=rows.column, strings=rows.strings, raw=raw)
+        return replace(batch, column=rows.column, strings=rows.strings, raw=raw)
+
+    def _columns_for(self, paths: Sequence[FieldPath]) -> dict[str, str]:
+        """By the name that is asked for. Headers are often capitalised, so `problem` also finds `Problem`."""
+        names = self.header.names
+        known = {name.lower(): name for name in reversed(names)} | {name: name for name in names}
+        asked = names if WHOLE in paths else [path[0] for path in paths]
+        return {name: known[name] for name in asked if name in known} or {names[0]: names[0]}
 
     def _blanks(self, lines: Lines) -> set[int]:
         """Rows of empty cells, and the header again, as after `cat` of several files."""
@@ -92,6 +105,10 @@ class Csv(LineFormat):
         ).items():
             if rest[at] not in lines.blanks:
                 lines.faults[int(rest[at])] = fault
+        if self.header.is_padded:
+            for found in re.finditer(b'%b +"(?!")' % re.escape(self.header.delimiter.encode()), lines.block):
+                at = int(lines.bounds.searchsorted(found.start(), "right")) - 1
+                lines.faults |= {} if at in lines.blanks else {at: "a space stands before a cell's opening quote"}
         try:
             lines.block.isascii() or lines.block.replace(INNER_BREAK, b"\n").decode()
         except UnicodeError:
@@ -100,12 +117,10 @@ class Csv(LineFormat):
                 lines.faults.setdefault(at, NOT_UTF8)
         return _without(lines, lines.blanks | set(lines.faults)).replace(INNER_BREAK, b"\n")
 
-    def _parse(self, text: bytes, rows: int, broken: list[int]) -> "pa.RecordBatch":
-        """Each broken row is a row of empty cells."""
+    def _parse(self, text: bytes) -> "pa.RecordBatch":
+        """After a first row of empty cells."""
         import pyarrow as pa
         from pyarrow import csv
-
-        from stream_curate.model.arrays import take
 
         names, delimiter = self.header.names, self.header.delimiter
         text = delimiter.join(['""'] * len(names)).encode() + b"\n" + text
@@ -115,11 +130,7 @@ class Csv(LineFormat):
             csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
-        if not broken:
-            return table.slice(1)
-        places = np.zeros(rows, np.int64)
-        places[np.delete(np.arange(rows), broken)] = np.arange(1, len(table))
-        return pa.RecordBatch.from_arrays([take(column, places) for column in table.columns], names)
+        return table
 
 
 def _without(lines: Lines, unwanted: set[int]) -> bytes:

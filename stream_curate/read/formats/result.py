@@ -1,6 +1,6 @@
 """The parquet of an earlier result, whose rows are read as the records that they were made from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -29,9 +29,11 @@ class ResultRows(Parquet):
         return cls(content.source.layout) if content.source.layout else None
 
     def decode(self, part: Part, request: Request) -> Iterator[Batch]:
-        stored = [self._cells[path][0] if path in self._cells else path for path in request.paths]
-        for batch in super().decode(part, replace(request, paths=stored)):
+        for batch in super().decode(part, replace(request, paths=self._stored(request.paths))):
             yield replace(batch, column=partial(self._column, batch), strings=None)
+
+    def _stored(self, paths: Sequence[FieldPath]) -> list[FieldPath]:
+        return [self._cells[path][0] if path in self._cells else path for path in paths]
 
     def _column(self, batch: Batch, path: FieldPath) -> list[Any]:
         if path == WHOLE:
