@@ -26,15 +26,16 @@ _SCRIPT_TAG = re.compile(r"<(su[bp])>([^<]{0,80})</\1>")
 _STYLE_TAG = re.compile(r"<([biu]|em|strong|var)>([^<]{0,400})</\1>")
 _NOT_EQUAL = re.compile(r"\\not ?=")
 _ESCAPED_TWICE = re.compile(
-    r"(?<!\\)\\\\(?:d?frac|sqrt|left|cdot|times|text|begin|angle|circ|math|[lg]eq?\b|pi\b|[)\]])"
+    r"\\\\(?<!\\\\\\)(?:d?frac|sqrt|left|cdot|times|text|begin|angle|circ|math|[lg]eq?\b|pi\b|[)\]])"
 )
 _OPERAND = r"((?:[^{}$]|\{[^{}$]{0,40}\}){1,60}?)"
+_INFIX_NAME = re.compile(r"\\(?:choose|over)(?![a-z])")
 _INFIX = re.compile(rf"(?:(\{{)|(?<=\$)){_OPERAND}\\(choose|over)(?![a-z]){_OPERAND}(?(1)\}}|(?=\$))")
 
 
 def plain_latex(text: str) -> str:
     text = restore_escapes(text)
-    if _ESCAPED_TWICE.search(text):
+    if "\\\\" in text and _ESCAPED_TWICE.search(text):
         text = text.replace("\\\\", "\\")
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
@@ -43,7 +44,7 @@ def plain_latex(text: str) -> str:
         text = _STYLE_TAG.sub(r"\2", text)
     if "\\not" in text:
         text = _NOT_EQUAL.sub(r"\\ne ", text)
-    if "\\choose" in text or "\\over" in text.replace("\\overline", ""):
+    if _INFIX_NAME.search(text):
         text = _INFIX.sub(_as_prefix, text)
     return text if text.isascii() else _NEITHER_ASCII_NOR_HAN.sub(lambda run: _plain_run(run[0]), text)
 

@@ -15,7 +15,7 @@ Places = NDArray[np.intp]
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
-CHUNK_BYTES = 192 << 10
+CHUNK_BYTES = 256 << 10
 """Text is worked on this much at a time, which bounds the memory and keeps the arrays in the processor's cache."""
 MIX = np.uint64(0x9E3779B97F4A7C15)
 """An odd multiplier with well-spread bits (2**64 over the golden ratio), so that a product's top bits are a hash."""
@@ -34,9 +34,17 @@ def chunks(texts: pa.StringArray) -> Iterator[tuple[Places, pa.StringArray]]:
         long, within = np.array(cuts).T
         starts, rows = np.insert(starts, long + 1, starts[long] + within), np.insert(rows, long + 1, long)
     offsets = np.append(starts, len(data)).astype(np.int32)
-    groups = np.flatnonzero(np.diff((offsets[1:] + np.arange(len(rows))) // CHUNK_BYTES, prepend=-1))
+    groups = np.flatnonzero(np.diff(evenly(np.diff(offsets) + 1, CHUNK_BYTES), prepend=-1))
     for first, last in pairwise([*groups.tolist(), len(rows)]):
         yield rows[first:last], strings(offsets[first : last + 1], data)
+
+
+def evenly(sizes: NDArray[Any], most: int) -> Places:
+    """Number the items by group. The groups are of about one size, since a small one takes as many calls as any."""
+    ends = np.cumsum(sizes, dtype=np.intp)
+    total = int(ends[-1]) + 1 if len(ends) else 1
+    groups: Places = ends * -(-total // most) // total
+    return groups
 
 
 def _cuts(row: Bytes) -> Iterator[int]:

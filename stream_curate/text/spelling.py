@@ -4,14 +4,27 @@ A batch is worked on as one array of bytes, in which END follows each row. Edits
 removed becomes spaces.
 """
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.model.arrays import as_numpy, concatenated, data_of, offsets_of, replaced, strings_of
+from stream_curate.model.arrays import as_numpy, concatenated, data_of, offsets_of, replaced, strings_of, take
 from stream_curate.model.vectors import Strings, sparse_positions
 from stream_curate.text.characters import plain_latex
 from stream_curate.text.escapes import rows_with_suspect_controls
-from stream_curate.text.spans import Bytes, Lexicon, Places, are_letters, between, chunks, partners, ramps, span_hashes
+from stream_curate.text.spans import (
+    Bytes,
+    Lexicon,
+    Places,
+    are_letters,
+    between,
+    chunks,
+    partners,
+    ramps,
+    span_hashes,
+    windows,
+)
 
 END = 0xFF
 """No UTF-8 text has this byte."""
@@ -45,14 +58,15 @@ _SPELLINGS = (
     | {name: name for name in _FUNCTIONS.split()}
     | {"lbrace": "\1", "rbrace": "\2"}
 )
-_NAMES = ["", *_SPELLINGS, "begin", "end", "choose", "over", "not", "frac", "binom", "sqrt"]
+_NAMES = ["", *_SPELLINGS, "begin", "end", "frac", "binom", "sqrt"]
 _COMMANDS = Lexicon(_NAMES[1:])
 _ENVIRONMENTS = Lexicon(_DISPLAYS.split())
 _REWRITTEN = np.array([name in _SPELLINGS for name in _NAMES])
 _NEW_BYTES = np.array([list(_SPELLINGS.get(name, "").ljust(_LONGEST_NAME).encode()) for name in _NAMES], np.uint8)
 _IS_FONT = np.isin(_NAMES, FONTS)
 _IS_BORDER = np.isin(_NAMES, ["begin", "end"])
-_IS_INFIX = np.isin(_NAMES, ["choose", "over", "not"])
+_UNUSUAL_NAMES = np.frombuffer(b"overchoonot=not ", "<u4")  # The first four bytes after a backslash.
+_OVERLINE = np.frombuffer(b"overline", "<u8")[0]
 _MAY_BE_ESCAPED_TWICE = np.isin(np.arange(256), list(b"abcdfglmpst)]"))
 _ARGUMENTS = np.array([2 * name.endswith(("frac", "binom")) + (name == "sqrt") for name in _NAMES])
 # What a backslash and one sign become. Visible braces and a table's line break get control bytes of their own.
@@ -76,13 +90,11 @@ def spelling_keys(texts: pa.StringArray) -> Strings:
 
 def respelled(pieces: pa.StringArray) -> Bytes:
     """The pieces with each command in one spelling, and with their spaces. Spaces pad the end."""
-    text = _joined(pieces)
+    if len(unusual := _unusual_rows(pieces)):
+        plain = [plain_latex(piece).encode() for piece in take(pieces, unusual).to_pylist()]
+        pieces = replaced(pieces, unusual, strings_of(plain))
+    text = np.concatenate([data_of(concatenated([pieces, bytes([_SPACE, END])])), _PADDING])
     starts, sizes, names = _commands(text)
-    doubled = (text[starts + 1] == ord("\\")) & _MAY_BE_ESCAPED_TWICE[text[starts + 2]]
-    if len(unusual := _unusual_rows(pieces, text, starts[_IS_INFIX[names] | doubled])):
-        plain = [plain_latex(pieces[row].as_py()).encode() for row in unusual.tolist()]
-        text = _joined(replaced(pieces, unusual, strings_of(plain)))
-        starts, sizes, names = _commands(text)
 
     signs = starts[sizes == 0]
     text[signs], text[signs + 1] = _SPACE, _ESCAPES[text[signs + 1]]
@@ -100,8 +112,10 @@ def respelled(pieces: pa.StringArray) -> Bytes:
 
 
 def squeezed(text: Bytes) -> Bytes:
-    """A respelled text without its spaces, and without braces round a single symbol. END is its last byte."""
-    text = text.copy()
+    """A respelled text without its spaces, and without braces round a single symbol. END is its last byte.
+
+    `text` is changed on the way.
+    """
     digits = between(text, "0", "9")
     text[:-1] -= (digits[:-1] > digits[1:]).view(np.uint8) * _LAST_DIGIT
     starts = sparse_positions(text == ord("\\"))
@@ -109,9 +123,11 @@ def squeezed(text: Bytes) -> Bytes:
     text = np.frombuffer(bytearray(text.data).translate(None, _UNSEEN) + _PADDING.data, np.uint8)
 
     # An exponent or an index without braces is one digit: x^10 is x^{1}0.
-    scripts = sparse_positions((text == ord("^")) | (text == ord("_"))) + 1
+    signs = sparse_positions(between(text, "^", "_") | (text == ord("{")) | (text == ord("&")))
+    kinds = text[signs]
+    scripts = signs[between(kinds, "^", "_")] + 1
     text[scripts[between(text[scripts], "0", "9")]] -= _LAST_DIGIT
-    opening = sparse_positions(text == ord("{"))
+    opening = signs[kinds == ord("{")]
     closing = opening + 2
     commands = np.flatnonzero(text[opening + 1] == ord("\\"))
     closing[commands] += _name_sizes(text, opening[commands] + 2) + 1
@@ -120,29 +136,29 @@ def squeezed(text: Bytes) -> Bytes:
     text[opening[single]] = text[closing[single]] = _SPACE
     empty = opening[closing == opening + 1] - 1
     text[empty[(text[empty] == ord("^")) | (text[empty] == ord("_"))]] = _SPACE
-    aligners = sparse_positions(text == ord("&"))
+    aligners = signs[kinds == ord("&")]
     text[aligners[(text[aligners + 1] == ord("=")) | (text[aligners - 1] == ord("="))]] = _SPACE
     return np.frombuffer(text.tobytes().replace(b" ", b""), np.uint8)
 
 
-def _joined(pieces: pa.StringArray) -> Bytes:
-    return np.concatenate([data_of(concatenated([pieces, bytes([_SPACE, END])])), _PADDING])
-
-
-def _unusual_rows(pieces: pa.StringArray, text: Bytes, commands: Places) -> Places:
+def _unusual_rows(pieces: pa.StringArray) -> Places:
     """The rows that `plain_latex` may change."""
-    here, after = text[:-1], text[1:]
-    # The first bytes of Han characters are E4 to E9, and those characters are left as they are.
-    unusual = between(here, "\xc2", "\xf4") > between(here, "\xe5", "\xe9")
+    text = np.concatenate([data_of(pieces), _PADDING])
+    here, after = text[:-2], text[1:-1]
+    # Most Han characters start with a byte from E5 to E9, and they are left as they are.
+    unusual = (here >= 0xC2) > between(here, "\xe5", "\xe9")
     unusual |= (here == ord("<")) & (after == ord("/"))
-    unusual |= (here == ord("&")) & (between(after, "a", "z") | (after == ord("#")))
-    unusual[commands] = True
+    unusual |= (here == ord("&")) & ((between(after, "a", "z") & between(text[2:], "a", "z")) | (after == ord("#")))
+    starts = sparse_positions(text == ord("\\"))
+    names = windows(text)[starts + 1]
+    marked = (names.astype(np.uint32) == _UNUSUAL_NAMES[:, None]).any(axis=0) & (names != _OVERLINE)
+    marked |= (text[starts + 1] == ord("\\")) & _MAY_BE_ESCAPED_TWICE[text[starts + 2]]
+    starts = starts[marked]
     offsets = offsets_of(pieces)
-    rows = np.zeros(len(pieces), np.bool_)
-    ends = offsets[1:] - offsets[0] + 2 * np.arange(1, len(pieces) + 1)
-    rows[ends.searchsorted(sparse_positions(unusual), side="right")] = True
+    rows = np.zeros(len(pieces) + 1, np.bool_)
+    rows[(offsets[1:] - offsets[0]).searchsorted(np.append(sparse_positions(unusual), starts), side="right")] = True
     rows[list(rows_with_suspect_controls(as_numpy(pieces).data, offsets))] = True
-    return np.flatnonzero(rows)
+    return np.flatnonzero(rows[:-1])
 
 
 def _commands(text: Bytes) -> tuple[Places, Places, Places]:
@@ -183,4 +199,5 @@ def _with_bare_digits_parted(text: Bytes, after: Places, arguments: Places) -> B
     r"""An argument without braces is one digit, so that `\frac12` has two numbers."""
     first = (arguments > 0) & between(text[after], "0", "9") & between(text[after + 1], "0", "9")
     gaps = np.append(after[first] + 1, after[first & (arguments > 1)] + 2)
-    return np.insert(text, gaps, _SPACE) if len(gaps) else text
+    cuts = pairwise([0, *np.sort(gaps).tolist(), len(text)])
+    return np.frombuffer(bytearray(b" ").join([text.data[start:end] for start, end in cuts]), np.uint8)

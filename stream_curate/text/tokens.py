@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow._compute import ReplaceSubstringOptions
 
-from stream_curate.model.arrays import kernel, matching, replaced, strings_of
+from stream_curate.model.arrays import data_of, kernel, matching, replaced, strings_of
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.text.spans import (
     Bytes,
@@ -22,6 +22,7 @@ from stream_curate.text.spans import (
     chunks,
     hashes_of,
     partners,
+    ramps,
     span_hashes,
 )
 from stream_curate.text.spelling import END, respelled
@@ -58,10 +59,10 @@ _NOISE = (
     r"|\\(?:begin|end)\{\w+\*?\}|\^ ?(?:\\circ|\{ ?\\circ ?\})|°|[ckm]m\}?\^\{?[23]\}?|https?://[^\s\])]+"
     r"|\^\{ ?(?:\\[a-z]+ ?\{ ?)?(?:t ?h|st|nd|rd) ?\}+|-th\b|[_^]\{\}"
 )
-_THOUSANDS = r",\\! ?|\{,\}"
 
 _SILENT = 8
 _ROW_END = 9
+_UNUSED_BYTE = END - 1
 # Words joined by a colon are all read as the first. One with a backslash is known only as a command.
 _VOCABULARY = {
     Kind.NUMERAL: """0:zero 1:one:一 2:two:twice:二:两 3:three:thrice:三 4:four:四 5:five:五 6:six:六 7:seven:七
@@ -114,7 +115,7 @@ def tokenize(texts: pa.StringArray) -> Tokens:
     r"""Case, diagrams, markup, commas and fonts leave no token. `AB` and `xy` are two letters; `\frac12` is `1/2`."""
     counts = np.zeros(len(texts) + 1, np.intp)
     hashes, kinds = [np.empty(0, np.uint64)], [np.empty(0, np.uint8)]
-    for rows, pieces in chunks(without(without(texts, _NOISE, " "), _THOUSANDS, ",")):
+    for rows, pieces in chunks(without(texts, _NOISE, " ")):
         found = _tokens(respelled(_with_digits(pieces)))
         np.add.at(counts, rows + 1, np.diff(found.offsets))
         hashes.append(found.hashes)
@@ -128,6 +129,8 @@ def without(texts: pa.StringArray, pattern: str, replacement: str) -> pa.StringA
 
 def _with_digits(pieces: pa.StringArray) -> pa.StringArray:
     """Write Chinese numbers from 10 to 999 in digits."""
+    if not (data_of(pieces) > 0xE0).any():
+        return pieces
     rows = np.flatnonzero(matching(pieces, "十|百"))
     texts = [_HAN_NUMBER.sub(_han_number, pieces[row].as_py()).encode() for row in rows.tolist()]
     return replaced(pieces, rows, strings_of(texts)) if texts else pieces
@@ -138,16 +141,17 @@ def _han_number(found: re.Match[str]) -> str:
     return found[0] and f" {100 * hundreds + 10 * (tens or bool(found[3])) + units} "
 
 
-def plain_numbers(text: Bytes) -> tuple[Bytes, Mask]:
+def _plain_numbers(text: Bytes) -> tuple[Bytes, Mask]:
     """Take the commas out of a respelled text's thousands. Also tell which bytes belong to a number."""
+    # The comma is `,`, `{,}` or `,\!`, which by now is a comma and two spaces.
+    text = np.frombuffer(bytearray(text.data).replace(b"{,}", b","), np.uint8)
     digits = between(text, "0", "9")
-    commas = sparse_positions(
-        digits[:-5] & (text[1:-4] == ord(",")) & digits[2:-3] & digits[3:-2] & digits[4:-1] & ~digits[5:]
-    )
-    if len(commas):
-        text = text.copy()
-        text[commas + 1] = END - 1
-        text = np.frombuffer(text.tobytes().replace(bytes([END - 1]), b""), np.uint8)
+    commas = sparse_positions(digits[:-1] & (text[1:] == ord(","))) + 1
+    sizes = np.where((text[commas + 1] == ord(" ")) & (text[commas + 2] == ord(" ")), 3, 1)
+    groups = (digits[(commas + sizes)[:, None] + np.arange(4)] == (True, True, True, False)).all(axis=1)
+    if groups.any():
+        text[ramps(commas[groups], sizes[groups])] = _UNUSED_BYTE
+        text = np.frombuffer(text.tobytes().replace(bytes([_UNUSED_BYTE]), b""), np.uint8)
         digits = between(text, "0", "9")
     digits[1:-1] |= (text[1:-1] == ord(".")) & digits[:-2] & digits[2:]
     return text, digits
@@ -193,7 +197,7 @@ def _tokens(text: Bytes) -> Tokens:
 
 def _cut(text: Bytes) -> tuple[Bytes, Places, Places]:
     """The text in lower case, and the start and size of each word, number and sign in it."""
-    text, digits = plain_numbers(text)
+    text, digits = _plain_numbers(text)
     capitals = between(text, "A", "Z")
     text = text | capitals.view(np.uint8) * np.uint8(ord(" "))
     # Alphabets such as Cyrillic take two bytes a letter, and make words as Latin does.

@@ -12,7 +12,7 @@ from stream_curate.rules.leaks.table import Table
 from stream_curate.text.spans import Hashes, Mask, Places
 
 _MOST_FAMILIES = 4
-_MOST_FAMILIES_WITH_AN_ANSWER = 16
+_MOST_FAMILIES_WITH_AN_ANSWER = 8
 _MOST_OF_A_FAMILY = 3
 _MOST_CANDIDATES = 3
 # A clue's weight is kept in one of four fields of an integer, so that one sum gives the total of each kind.
@@ -77,6 +77,9 @@ class CandidateIndex:
         rows, problems, sums = self._votes(
             clues, np.concatenate([text_rows, run_rows, numbers.rows, np.arange(len(answers))])
         )
+        # Numbers alone are no clue to a problem if the row lacks others of its numbers.
+        likely = np.flatnonzero((sums & _RUNS - 1 > 1) | (self._held.take(problems) & ~numbers.held.take(rows) == 0))
+        rows, problems, sums = rows.take(likely), problems.take(likely), sums.take(likely)
         text, runs = sums & _RUNS - 1, (sums & _TUPLE - 1) // _RUNS
         text_share, run_share = text / np.maximum(self._pieces[problems], 1), runs / np.maximum(self._runs[problems], 1)
         row_share = text / np.maximum(np.diff(text_rows.searchsorted(np.arange(len(answers) + 1)))[rows], 1)
@@ -92,16 +95,17 @@ class CandidateIndex:
         by_text = (
             (text >= 2) & (text_share >= 0.45) & ((text >= 6) | (row_share >= 0.45) | ((text >= 3) & (missing == 0)))
         )
+        by_text |= (text >= 2) & (text_share >= 0.35) & (row_share >= 0.2) & (self.number_bits[problems] == 0)
         by_text |= (text >= 6) & (row_share >= 0.6)
         # Less text is enough if the row has most of the problem's numbers, and not many more.
-        by_both = (text >= 3) & (text_share >= 0.2) & ((row_share >= 0.2) | (bits >= 8))
+        by_both = (text >= 3) & (text_share >= 0.2) & ((row_share >= 0.25) | (bits >= 8))
         by_both |= (text >= 2) & (same | ((text_share >= 0.1) & (bits >= 12) & (missing == 0)))
         by_both |= (run_share >= 0.5) & (bits >= 20)
         by_both &= (3 * missing <= own) & (2 * extra <= own + 4)
         # None is needed if it has all of them, and they are rare or stand in the same formulas.
         by_numbers = (same | (run_share >= 0.5)) & settled & (settings >= 3) & (extra == 0)
         by_numbers |= same & (bits >= 13) & (extra == 0) & (settled | (text > 0)) & (own > 0)
-        by_numbers |= (same | (run_share >= 0.5)) & (bits >= 16) & (2 * extra <= own)
+        by_numbers |= (same | (run_share >= 0.5)) & (bits >= np.where(same & settled, 17, 21)) & (2 * extra <= own)
         by_numbers |= same & (text > 0) & (extra == 0)
         by_numbers &= missing == 0
         is_tuple = (sums & _TUPLE > 0) & (
@@ -115,12 +119,12 @@ class CandidateIndex:
 
     def _votes(self, clues: Hashes, rows: Places) -> tuple[Places, Places, Places]:
         """The rows and problems that share clues, and the sum of those clues' weights."""
-        count = max(1, len(self._pieces))
+        bits = len(self._pieces).bit_length()
         hits = np.concatenate(
             [
                 np.empty(0, np.intp),
                 *(
-                    (rows.take(at) * count + self._problems.take(entries)) << _ENTRY_BITS | entries
+                    (rows.take(at) << bits | self._problems.take(entries)) << _ENTRY_BITS | entries
                     for at, entries in self._table.find(clues)
                 ),
             ]
@@ -129,10 +133,10 @@ class CandidateIndex:
         hits = hits[starts_run(hits)]  # A clue counts once, however often the row has it.
         firsts = np.flatnonzero(starts_run(hits >> _ENTRY_BITS))
         sums = np.add.reduceat(self._weights.take(hits & (1 << _ENTRY_BITS) - 1), firsts, dtype=np.intp)
-        rows, problems = np.divmod(hits.take(firsts) >> _ENTRY_BITS, count)
         # Most pairs share one piece of text by chance, and nothing else.
         more = np.flatnonzero(sums > 1)
-        return rows.take(more), problems.take(more), sums.take(more)
+        pairs = hits.take(firsts.take(more)) >> _ENTRY_BITS
+        return pairs >> bits, pairs & (1 << bits) - 1, sums.take(more)
 
 
 def _distinctive(hashes: Hashes, problems: Places, families: Hashes, most: int) -> tuple[Places, Places]:

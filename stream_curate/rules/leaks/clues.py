@@ -13,6 +13,7 @@ from stream_curate.text.spelling import LAST_ZERO
 _PIECE_BYTES = 12
 _SAMPLED_OF_256 = 40
 _MOST_NUMBERS = 24
+_IS_SIGN = np.isin(np.arange(256), list(b"()*+-/^="))
 _HALF = np.uint64(32)
 _TO_A_BIT = np.uint64(58)
 _LONG_NUMBER = 1000
@@ -80,7 +81,7 @@ class Numbers:
         kept = np.flatnonzero(~is_thousands | (ends + 4 >= keys.offsets[1:].take(rows)))
         rows, values, before = rows.take(kept), values.take(kept), before.take(kept)
         codes = values.astype(np.uint64) + np.uint64(1)
-        in_formula = between(before, "(", "/") | (before == ord("^")) | (before == ord("="))
+        in_formula = _IS_SIGN.take(before)
         settings = (codes << np.uint64(8) | before * in_formula) * MIX
         is_first = starts_run(rows)
         placed = mixed(settings, ranks(is_first).view(np.uint64))

@@ -15,13 +15,15 @@ from stream_curate.rules.leaks.exact import ExactLookup
 from stream_curate.rules.leaks.judge import Comparison, Verdict, stands_alone
 from stream_curate.rules.leaks.statement import bare, statements
 from stream_curate.text.answers import value_hashes
+from stream_curate.text.spans import CHUNK_BYTES, evenly
 from stream_curate.text.spelling import spelling_keys
 from stream_curate.text.wrappers import strip_wrapper
 
 _LONGEST_COMPARED = 4_000
 """Characters of an evaluation problem that are compared for retellings. A copy is found at any length."""
 _LONGEST_ROW = 4 * _LONGEST_COMPARED
-_GROUP_BYTES = 384 << 10
+_GROUP_BYTES = 2 * CHUNK_BYTES
+_ROW_BYTES = 32  # What a row costs besides its text, so that a group of tiny rows is bounded too.
 _JUDGED_BYTES = 32 << 10
 _COPY = Verdict(leak=True, score=1.0)
 
@@ -77,7 +79,7 @@ class LeakFinder:
         """Note the copies in `best`, and yield the pairs that need judging."""
         sizes, values = sizes_of(problems), value_hashes(answers)
         long = sizes > _LONGEST_ROW
-        cuts = np.diff(np.cumsum(sizes + 16) // _GROUP_BYTES, prepend=-1) > 0
+        cuts = np.diff(evenly(sizes + _ROW_BYTES, _GROUP_BYTES), prepend=-1) > 0
         cuts |= long | np.roll(long, 1)
         for first, last in pairwise([*np.flatnonzero(cuts).tolist(), len(problems)]):
             texts = problems[first:last]

@@ -25,7 +25,8 @@ class Verdict:
 def stands_alone(problem: Statement, row: Statement) -> bool:
     """For a row that holds the whole problem: is it more than a part of some longer expression?"""
     size = len(problem.tokens)
-    starts = [at for at in range(len(row.tokens) - size + 1) if row.tokens[at : at + size] == problem.tokens]
+    firsts = (at for at, token in enumerate(row.tokens) if [token] == problem.tokens[:1])
+    starts = [at for at in firsts if row.tokens[at : at + size] == problem.tokens]
     if not starts:  # The spelling is the same but the tokens are not, as when a word ends with the problem's letters.
         return size >= _SHORT // 2 or problem.givens() == row.givens() != []
     return not all(row.runs_on(at) or row.runs_on(at + size) for at in starts)

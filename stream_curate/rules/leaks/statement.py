@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import cache, cached_property
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +47,12 @@ _LABELS = r"(?m)^\s*(?:\d[.)]|-) +|(?:^|[\s$;:；：]|\\q?quad)[(（]\d[)）]"
 _DIGITS = re.compile(r"[0-9]+")
 
 
+@cache
+def _marks(kinds: tuple[int, ...]) -> bytes:
+    """A table for `bytes.translate` that gives 1 for these kinds and 0 for the others."""
+    return bytes(kind in kinds for kind in range(256))
+
+
 def grams(tokens: list[int]) -> set[tuple[int, ...]]:
     """Each run of three tokens. A shorter text is one run."""
     return set(zip(tokens, tokens[1:], tokens[2:], strict=False)) or ({tuple(tokens)} if tokens else set())
@@ -56,28 +62,31 @@ def grams(tokens: list[int]) -> set[tuple[int, ...]]:
 class Statement:
     text: str
     tokens: list[int]
-    kinds: list[int]
+    kinds: bytes
     pauses: list[bool]
     """Whether a sentence or a line ends before each token. There is one more, for the end of the text."""
 
     def of_kinds(self, *kinds: int, start: int = 0, end: int | None = None) -> list[int]:
-        pairs = zip(self.tokens[start:end], self.kinds[start:end], strict=True)
-        return [token for token, kind in pairs if kind in kinds]
+        return list(compress(self.tokens[start:end], self.kinds[start:end].translate(_marks(kinds))))
 
     @cached_property
     def recast(self) -> list[int]:
         """Where "can be written as m/n" and its sentence start, if the text ends by asking for such a form."""
-        sentences = [at for at, pause in enumerate(self.pauses[:-1]) if pause]
+        if _RECASTS.isdisjoint(self.tokens):
+            return []
+        sentences = list(compress(range(len(self.tokens)), self.pauses))
         cues = [at for at in range(sum(sentences[-2:-1]), len(self.tokens)) if self.tokens[at] in _RECASTS]
         return cues and [cues[0], max(at for at in sentences if at <= cues[0])]
 
     @cached_property
     def question(self) -> int:
         """Where the closing question starts, if most of the mathematics comes before it. Otherwise, the end."""
-        size = len(self.tokens)
-        starts = [max((at for at, token in enumerate(self.tokens) if token in _ASKERS), default=size), *self.recast]
-        before = list(accumulate((kind in (NUMBER, NUMERAL, OPERATOR) for kind in self.kinds), initial=0))
-        return min((at for at in starts if before[at] >= max(before[size] / 2, _FEWEST_GIVENS)), default=size)
+        size, backwards = len(self.tokens), self.tokens[::-1]
+        asked = [size - 1 - backwards.index(token) for token in _ASKERS.intersection(backwards)]
+        marks = self.kinds.translate(_marks((NUMBER, NUMERAL, OPERATOR)))
+        enough = max(marks.count(1) / 2, _FEWEST_GIVENS)
+        starts = (max(asked, default=size), *self.recast)
+        return min((at for at in starts if marks.count(1, 0, at) >= enough), default=size)
 
     @cached_property
     def grams(self) -> set[tuple[int, ...]]:
@@ -134,17 +143,19 @@ def bare(texts: pa.StringArray) -> pa.StringArray:
 def statements(texts: pa.StringArray) -> list[Statement]:
     found = tokenize(bare(texts))
     # A multiplication sign is needed only between two numbers.
-    firm = np.isin(found.kinds, (NUMBER, NUMERAL))
-    inner = ~np.isin(np.arange(len(firm)), np.append(found.offsets, found.offsets - 1))
-    found = found.where((found.hashes != _TIMES) | (np.roll(firm, 1) & np.roll(firm, -1) & inner))
+    firm = (found.kinds == NUMBER) | (found.kinds == NUMERAL)
+    inner = np.ones(len(firm) + 1, np.bool_)
+    inner[found.offsets] = inner[found.offsets - 1] = False
+    found = found.where((found.hashes != _TIMES) | (np.roll(firm, 1) & np.roll(firm, -1) & inner[:-1]))
     is_stop = found.kinds == Kind.STOP.value
     pauses = np.roll(is_stop, 1)[~is_stop].tolist()
     found = found.where(~is_stop)
-    tokens, kinds = found.hashes.tolist(), found.kinds.tolist()
+    tokens, kinds = found.hashes.tolist(), found.kinds.tobytes()
     read = []
     for text, (start, end) in zip(texts.to_pylist(), pairwise(found.offsets.tolist()), strict=True):
         own, own_kinds = tokens[start:end], kinds[start:end]
-        if sum(map(own.count, _TRUTHS)) >= _FEWEST_GIVENS:  # Words are the operators of a Boolean expression.
-            own_kinds = [OPERATOR if token in _LOGIC else kind for token, kind in zip(own, own_kinds, strict=True)]
+        if not _TRUTHS.isdisjoint(own) and sum(map(own.count, _TRUTHS)) >= _FEWEST_GIVENS:
+            # Words are the operators of a Boolean expression.
+            own_kinds = bytes(OPERATOR if token in _LOGIC else kind for token, kind in zip(own, own_kinds, strict=True))
         read.append(Statement(text, own, own_kinds, [True, *pauses[start + 1 : end], True]))
     return read
