@@ -31,7 +31,8 @@ def corpus(seed):
         nouns, number, answer = rng.choice(stems)
         nouns = [*nouns[rng.randrange(3) :], *rng.sample(NOUNS, rng.randrange(2))]
         formula = rng.choice([f"$x={number}$", f"\\(x = {number}\\)"])
-        problem = f"{rng.choice(['Find', 'What is'])} the {' '.join(nouns)} if {formula}."
+        opening = " ".join(rng.sample(["find", "what", "is", "here", "please", "now"], 2))
+        problem = f"{opening} the {' '.join(nouns)} if {formula}."
         answer = rng.choices([f"{answer}", f"{answer}.0", "9", ""], [30, 5, 1, 2])[0]
         rows.append(record(f"problem-number-{id:04}" if seed % 3 == 0 else id, problem, answer))
     return rows, [row["id"] for row in rng.sample(rows, rng.choice([3, 40]))]
@@ -62,7 +63,9 @@ def reference(rows, blocked, near_duplicates, leaders):
         copies = set()
         for at in members:
             rivals = [head for head in heads if head not in copies and (head < at or may_lead is guards)]
-            pairs = np.full(len(rivals), at), np.array(rivals, int)
+            earlier = [head for head in heads if head < at and may_lead is not guards]
+            templated = [any(is_template(sketches, row, earlier) for row in (at, rival)) for rival in rivals]
+            pairs = np.full(len(rivals), at), np.array(rivals, int), np.array(templated, bool)
             if at not in guards and len(alike := sketches.copies_among(*pairs)[1]):
                 copies.add(at)
                 yield at, alike[0]
@@ -87,6 +90,11 @@ def reference(rows, blocked, near_duplicates, leaders):
         str(rows[at]["id"]): (reason, [str(rows[cause]["id"]) for cause in its_causes] or [None])
         for at, (reason, its_causes) in found.items()
     }
+
+
+def is_template(sketches, row, witnesses):
+    frames, prose, numbers = map(sketches.columns.get, ("frame", "prose", "signed_numbers"))
+    return len({(prose[at], numbers[at]) for at in witnesses if frames[at] == frames[row]}) > 1
 
 
 def grouped(items, key):

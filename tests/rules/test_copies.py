@@ -32,6 +32,7 @@ COPIES = [
 ]
 LOOK_ALIKES = [
     ("What is the value of $f(-1)$ if $f(x)=x^{2}-2x$?", "Let $f(x)=x^2-2x$. What is the value of $f(f(f(-1)))$?"),
+    ("Compute 6/3*2.", "What is 6*3/2?"),
     ("Compute 7 + 1 - 0.", "Compute 7 + 0 - 1."),
     ("Let $a=3$ and $b=5$. Is $ab$ odd?", "Suppose that $a=5$ and $b=3$. Is $ab$ odd?"),
     ("Find the square of -14.", "Find the square of 14."),
@@ -141,7 +142,7 @@ def test_a_near_duplicate_never_names_a_rejected_row():
 
 def test_no_chain_of_small_steps_joins_unlike_problems():
     nouns = ["".join(letters) for letters in itertools.product("bcdfg", "aeiou", "lmnr")]
-    openings = itertools.cycle(["Find", "Compute", "Determine"])
+    openings = map(" ".join, itertools.permutations(["now", "here", "please", "find", "then"]))
     rows = [record(n, f"{next(openings)} {' '.join(nouns[n : n + 30])}.") for n in range(60)]
     result = curated(rows, near_duplicates=True)
     found = verdicts(result)
@@ -150,7 +151,7 @@ def test_no_chain_of_small_steps_joins_unlike_problems():
 
 
 def test_templates_keep_their_rows():
-    names, things = ["Ann", "Ben", "Chloe", "Dev", "Eli"], ["apples", "pens", "toy cars", "stamps"]
+    names, things = ["Ann", "Ben", "Chloe", "Will"], ["apples", "toy cars", "cups of tea", "all-in-one kits"]
     problems = [
         *(
             f"{name} has {a} {thing} and then gets {b} more {thing} from a friend. How many does {name} have now?"

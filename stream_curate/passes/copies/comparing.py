@@ -17,7 +17,7 @@ from stream_curate.rules.copies.likeness import SPLITS, Sketches
 from stream_curate.rules.table import CONTAMINATED
 from stream_curate.sort.merge import Span, merge
 from stream_curate.sort.runs import Rows, Run, Sorter, joined, table
-from stream_curate.text.hashing import mixed
+from stream_curate.text.hashing import Places, mixed
 
 LEADERS = 64
 FOLLOWS = 1 << 62
@@ -53,7 +53,7 @@ def compare(job: Job, members: Sequence[Run], span: Span, code: int, round_: int
         if code == CONTAMINATED:
             rivals[places < FOLLOWS] = 0
         sketches = Sketches(rows["sketch"], when_in_doubt=code == CONTAMINATED)
-        originals = _originals(sketches, firsts, rivals)
+        originals = _originals(sketches, firsts, rivals, sketches.templates_known_at(numbers, positions < LEADERS))
 
         is_new = np.arange(len(rows)) >= len(rows) - len(window)
         at = np.flatnonzero(is_new & (originals >= 0))
@@ -70,14 +70,15 @@ def compare(job: Job, members: Sequence[Run], span: Span, code: int, round_: int
     return Compared(verdicts.finish(), left_over.finish())
 
 
-def _originals(sketches: Sketches, firsts: NDArray[np.intp], rivals: NDArray[np.intp]) -> NDArray[np.intp]:
+def _originals(sketches: Sketches, firsts: Places, rivals: Places, known_at: Places) -> Places:
     """Compare each row with its number of `rivals` from the first of its group. Returns what it copies, or -1."""
     originals = np.full(len(firsts), -1)
     pending, step = np.flatnonzero(rivals > 0), 0
     while len(pending):
         leaders = firsts[pending] + step
         stand = originals[leaders] < 0
-        copies, leaders = sketches.copies_among(pending[stand], leaders[stand])
+        rows, leaders = pending[stand], leaders[stand]
+        copies, leaders = sketches.copies_among(rows, leaders, np.minimum(known_at[rows], known_at[leaders]) < rows)
         originals[copies] = leaders
         step += 1
         pending = pending[(rivals[pending] > step) & (originals[pending] < 0)]

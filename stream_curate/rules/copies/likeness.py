@@ -64,9 +64,24 @@ class Sketches:
         self.columns |= {f"size of {name}": _sizes(sets) for name, sets in self.columns.items() if sets.ndim > 1}
         self._when_in_doubt = when_in_doubt
 
-    def copies_among(self, ours: Places, theirs: Places) -> tuple[Places, Places]:
-        """The pairs of rows that are copies. The cheapest tests come first, since most pairs fail them."""
+    def templates_known_at(self, groups: Places, witnesses: Mask) -> Places:
+        """For each row, the first of the `witnesses` in its group that fills the row's wording in a second way."""
+        frames = self.columns["frame"].astype(np.int64) | groups << 32
+        fillings = self.columns["prose"] + self.columns["signed_numbers"]
+        _, firsts, numbers = np.unique(frames, return_index=True, return_inverse=True)
+        others = np.flatnonzero(witnesses & (fillings != fillings[firsts[numbers]]))
+        known = np.full(len(firsts), len(frames))
+        if not self._when_in_doubt:
+            np.minimum.at(known, numbers[others], others)
+        return known.take(numbers)
+
+    def copies_among(self, ours: Places, theirs: Places, templated: Mask) -> tuple[Places, Places]:
+        """The pairs of rows that are copies. The cheapest tests come first, since most pairs fail them.
+
+        Where one of a pair is known to be `templated`, they must have the same content.
+        """
         pairs = _Pairs(self.columns, ours, theirs)
+        pairs = pairs.where(pairs.agree("content") | ~templated)
         pairs = pairs.where(~(pairs.agree("frame") & self._fills_blanks_otherwise(pairs)))
         terms = pairs.overlap("terms")
         pairs = pairs.where((terms.shared > terms.swapped) | pairs.agree("content"))
@@ -99,7 +114,9 @@ class Sketches:
         alike &= ~(pairs.agree("shape") & ~pairs.agree("arithmetic"))
         # A short problem that is all formula can put its parts in another order, and no more.
         is_bare = (np.maximum(*pairs.both("word_count")) == 0) & (terms.shared < _MANY_TERMS)
-        alike &= ~(is_bare & ((terms.swapped + terms.added > 0) | ~pairs.agree("arithmetic_count")))
+        alike &= ~(
+            is_bare & ((terms.swapped + terms.added > 0) | ~pairs.agree("arithmetic_count") | pairs.agree("shape"))
+        )
         alike &= ~(pairs.agree("frame") & self._differ_in_more_than_notation(pairs, terms))
         return alike & ~_choose_otherwise(pairs)
 

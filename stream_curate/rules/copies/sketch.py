@@ -125,7 +125,8 @@ def _read_formulas(content: _Content, joined: Mask, sketches: Rows) -> tuple[Has
     """Fill in what describes the formulas. Returns the pairs of neighbours in formulas, and their rows."""
     is_word = content.are(Kind.WORD)
     # Where a product's or a quotient's sign stands, or whether it does, depends on the notation.
-    kept = ~(is_word | (content.hashes == _TIMES) | (content.hashes == _OVER))
+    is_product = (content.hashes == _TIMES) & ~np.roll((content.hashes == _MINUS) & joined, -1)
+    kept = ~(is_word | is_product | (content.hashes == _OVER))
     formulas = content.where(kept)
     is_letter = formulas.are(Kind.LETTER)
     letters, others = formulas.where(is_letter), formulas.where(~is_letter)

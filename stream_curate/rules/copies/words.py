@@ -1,18 +1,18 @@
 """The words that a rewording is free to change, and those that it is not. They are English and Chinese."""
 
-# These change with the names in a template as freely as with its wording.
-_IDLE = "an the it its they them their he she him his her"
+# These change with what fills a template as freely as with its wording.
+_IDLE = "of an the it its they them their he she him his her"
 # These hold a problem together, or ask for its answer, and say nothing of which problem it is.
 _WORDING = """
     this that these those there here both all we us our you your me my
-    is are was were be been being am has have had having do does did can could will would shall should may might must
-    of in on at to for from by with as into onto upon about and but if then so such than also thus therefore hence
+    is are was were be been being am has have had having do does did can could would shall should might must
+    in on at to for from by with as into onto upon about and but if then so such than also thus therefore hence
     when where while which what who whose how many much some any each every certain respectively itself now given
     let suppose assume assuming consider known know find determine compute calculate calculated evaluate solve obtain
-    give express expressed write enter state identify provide please want wants need needs needed required try
+    give express expressed write enter identify provide please want wants need needs needed required try
     number numbers value values result results resulting answer answers
-    problem question exercise task expression following follows
-    below above shown figure diagram picture satisfy satisfies satisfying satisfied holds hold true condition conditions
+    problem question expression following follows
+    below above shown figure diagram satisfy satisfies satisfying satisfied holds hold true condition conditions
     denote denotes denoted called defined define represent represents represented consisting consists composed formed
     made equal equals possible exist exists using use used located lies lie lying measure units unit total form
     simplest simplified common step final response reason think output put within boxed remember quotes without own math
