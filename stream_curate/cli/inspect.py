@@ -9,10 +9,11 @@ from pathlib import Path
 from stream_curate.cli.terminal import warn
 from stream_curate.errors import CurateError
 from stream_curate.read.fields.options import OWN_NAMES, RECORD_NUMBER
-from stream_curate.read.inputs import find_inputs
+from stream_curate.read.inputs import InputSpec, find_inputs
 from stream_curate.read.inspection import Finding, findings_on
 from stream_curate.read.reader import Reader
-from stream_curate.read.sources import STDIN
+from stream_curate.read.sources import STDIN, find_lists
+from stream_curate.read.splits import MixedSplitsError
 from stream_curate.recipe import Reading, Recipe, flags_of
 from stream_curate.runtime import budget
 from stream_curate.units import as_typed, clipped, counted, printable
@@ -23,7 +24,6 @@ _MOST_OTHERS = 12
 _OPENING = """\
 # Check each first problem and label, then run: stream-curate --recipe THIS_FILE -o out
 # Any option of the command can go here, above the first input:
-# eval = ["/path/to/benchmark.jsonl"]
 # keep_source = true
 # thorough = true
 optional_solution = true"""
@@ -34,9 +34,11 @@ _ON_NUMBERS = (
 
 def inspect(arguments: argparse.Namespace) -> int:
     recipe = Recipe(encoding=arguments.encoding, optional_solution=True).reading(arguments.inputs)
+    specs, held_out = _training_files(recipe)
     with tempfile.TemporaryDirectory(prefix="stream-curate-") as scratch:
-        findings = findings_on(find_inputs(recipe), Reader(Path(scratch), budget.for_reading(recipe)))
-    lines = [_OPENING]
+        findings = findings_on(specs, Reader(Path(scratch), budget.for_reading(recipe)))
+    evals = ", ".join(_toml(_from_anywhere(path)) for path in held_out)
+    lines = [_OPENING, f"eval = [{evals}]" if evals else '# eval = ["/path/to/benchmark.jsonl"]']
     if any(each.options.get("number_records") for each in findings):
         lines.append(_ON_NUMBERS)
     if recipe.encoding:
@@ -52,6 +54,18 @@ def inspect(arguments: argparse.Namespace) -> int:
     if len(unread) == len(findings) or any(each.path in arguments.inputs for each in unread):
         raise CurateError(f"the recipe leaves out {counted(len(unread), 'file')}. Complete it, or name other inputs.")
     return 0
+
+
+def _training_files(recipe: Recipe) -> tuple[list[InputSpec], list[str]]:
+    """And the test splits that lie beside them, which the recipe then guards against."""
+    held_out: list[str] = []
+    while True:
+        try:
+            return find_inputs(recipe, find_lists(held_out)), held_out
+        except MixedSplitsError as error:
+            if set(error.held_out) <= set(held_out):
+                raise
+            held_out += error.held_out
 
 
 def _table(found: Finding) -> Iterator[str]:

@@ -126,3 +126,11 @@ def test_a_table_and_an_earlier_result():
     curate(write("in", [record("x")]), "earlier")
     inspected("sheet.csv", "earlier")
     assert built().answers == ["007", "8", "1"]
+
+
+def test_a_test_split_is_guarded_against():
+    write("set/train.jsonl", rows_of("gsm8k", range(3))[0])
+    write("set/test.jsonl", rows_of("gsm8k", [2, 50])[0])
+    _, text = inspected("set")
+    assert tomllib.loads(text)["eval"] == [str(Path("set/test.jsonl").absolute())]
+    assert built().reasons == {3: "contaminated"} and len(Result().rows) == 2
