@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
-    page = (ROOT / "docs" / {"build": "options.md", "audit": "audit.md"}.get(command, "review.md")).read_text("utf-8")
+    page = (ROOT / "docs" / {"build": "options.md", "audit": "audit.md", "inspect": "options.md"}.get(command, "review.md")).read_text("utf-8")
     options = set(re.findall(r"--[a-z][a-z-]+", parser_for(command).format_help())) - {"--help"}
     assert options - set(re.findall(r"--[a-z][a-z-]+", page)) == set()
 
@@ -48,15 +48,24 @@ def clone():
     return Path("a clone").resolve()
 
 
-def test_a_fresh_clone_runs_the_readme(clone):
+def test_a_fresh_clone_runs_the_readme_and_the_walkthrough(clone):
     """This installs from pip's index."""
     plain = {"command": [], "cwd": clone, "env": {"PYTHONPATH": ""}}
     first = run("bin/stream-curate", "-o", "piped", "-q", stdin=jsonl(records(3)), **plain)
     assert (first.stdout, len(Result(clone / "piped").rows)) == ("", 3)
 
-    build, *reviews = re.findall(r"^bin/stream-curate .*", README, re.M)
+    inspect, build, *reviews = re.findall(r"^bin/stream-curate .*", README, re.M)
+    run("sh", "-c", inspect, **plain)
     assert run("sh", "-c", build, **plain).stderr == re.search(r"```text\n(.*?)```", README, re.S)[1]
-    assert [run(*shlex.split(line, comments=True), status=None, **plain).returncode for line in reviews] == [0, 0, 3]
+    assert [run(*shlex.split(line, comments=True), status=None, **plain).returncode for line in reviews] == [0, 0, 0]
+    assert re.search(r"main_ppo ('.*?')", README)[1] in (clone / "out/README.md").read_text()
+
+    shutil.rmtree(clone / "out")
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text("utf-8"), re.S)
+    _, _, explained, _, launch = (run("sh", "-ec", step, **plain).stdout for step in steps)
+    assert re.findall(r"^id \d+: rejected as (\w+)", explained, re.M) == ["contaminated", "near_duplicate", "unfit"]
+    assert "verl.trainer.main_ppo" in launch
+    assert Path(clone, "out/rejects.jsonl").read_text().count("A tank holds") == 0
 
 
 def test_the_installed_package_works(clone):
