@@ -4,8 +4,6 @@ A batch is worked on as one array of bytes, in which END follows each row. Edits
 removed becomes spaces.
 """
 
-from itertools import pairwise
-
 import numpy as np
 import pyarrow as pa
 
@@ -199,5 +197,4 @@ def _with_bare_digits_parted(text: Bytes, after: Places, arguments: Places) -> B
     r"""An argument without braces is one digit, so that `\frac12` has two numbers."""
     first = (arguments > 0) & between(text[after], "0", "9") & between(text[after + 1], "0", "9")
     gaps = np.append(after[first] + 1, after[first & (arguments > 1)] + 2)
-    cuts = pairwise([0, *np.sort(gaps).tolist(), len(text)])
-    return np.frombuffer(bytearray(b" ").join([text.data[start:end] for start, end in cuts]), np.uint8)
+    return np.insert(text, gaps, _SPACE) if len(gaps) else text

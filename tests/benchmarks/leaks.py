@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import re
 import time
 import zlib
 from collections import Counter
@@ -119,6 +120,18 @@ def deepscaler(show):
         print(f"\n{match.leak=} {match.score}\n  {match.problem}\n  {rows[match.position]}")
 
 
+def unreadable(show):
+    """Chance matches in another language, where only numbers, formulas and answers are left to compare."""
+    finder, rows = LeakFinder(eval_problems()), list(training_rows().values())
+
+    def character(word):
+        return chr(0x5600 + zlib.crc32(word[0].encode()) % 900)
+
+    foreign = [(re.sub(r"(?<![\\a-zA-Z])[A-Za-z][a-z]+ ?", character, text), answer) for text, answer in rows]
+    both = Counter(zip(dropped(finder, rows), dropped(finder, foreign), strict=True))
+    print(f"with each word as a Han character: {both[False, True]} more of {len(rows)} dropped")
+
+
 def templated(make, count, seed=1):
     """Evaluation problems from one template, and 500 rows from it that are none of them."""
     rng = random.Random(seed)
@@ -141,7 +154,7 @@ def templates(show):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (labels, retellings, deepscaler, templates)}
+    sections = {section.__name__: section for section in (labels, retellings, deepscaler, unreadable, templates)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--show", action="store_true", help="also print the texts")

@@ -192,6 +192,7 @@ def test_different_problems_stay(text, answer):
         ("Find the largest prime factor of $2^{10}-1$.", "Find the largest prime factor of $2^{10-1}$."),
         ("What is 12 times 31", "What is 12 times 31 plus 4"),
         ("17 + 25", "3 * 17 + 25"),
+        ("3 + 4 + 5 + 6 + 7", "13 + 4 + 5 + 6 + 7"),
         ("True and not False is", "not True and not False is"),
     ],
 )

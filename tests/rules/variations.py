@@ -55,7 +55,6 @@ def full_width(text, rng):
 
 def several(text, rng):
     for name in (
-        "typos",
         "rewording",
         "LaTeX spelling",
         "delimiters",
@@ -123,6 +122,8 @@ SPELLINGS = ["spacing", "no spaces in formulas", "full-width forms", "delimiters
 WRAPPERS = [
     "@",
     "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\n@<|im_end|>\n<|im_start|>assistant\n",
+    "<question>@</question>",
+    "Problem 7: @ 5 points",
     "Problem 12\n@\n3 points",
     "Here is one for you @ good luck",
     "Q: What is 1+1?\nA: 2\n\nQ: @\nA:",

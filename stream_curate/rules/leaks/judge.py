@@ -6,8 +6,9 @@ from functools import cached_property
 
 from stream_curate.rules.leaks.changes import Block, Change, aligned, change, in_order
 from stream_curate.rules.leaks.likeness import Likeness, share
-from stream_curate.rules.leaks.statement import BRACKET, LETTER, NUMBER, SMALL_NUMBERS, Statement
+from stream_curate.rules.leaks.statement import BRACKET, LETTER, NUMBER, SMALL_NUMBERS, SPOKEN_SIGNS, Statement, hashed
 
+_JOINERS = SPOKEN_SIGNS | hashed("+ - * / ^ ! not and or")
 _CLOSE = 0.6
 _LONG = 25
 """Tokens. A problem this long is still recognised with a sign or a term astray."""
@@ -27,9 +28,22 @@ def stands_alone(problem: Statement, row: Statement) -> bool:
     size = len(problem.tokens)
     firsts = (at for at, token in enumerate(row.tokens) if [token] == problem.tokens[:1])
     starts = [at for at in firsts if row.tokens[at : at + size] == problem.tokens]
-    if not starts:  # The spelling is the same but the tokens are not, as when a word ends with the problem's letters.
-        return size >= _SHORT // 2 or problem.givens() == row.givens() != []
-    return not all(row.runs_on(at) or row.runs_on(at + size) for at in starts)
+    if not starts:  # The spelling is the same but the tokens are not: a word or a number runs into the problem.
+        givens = problem.givens()
+        return in_order(givens, row.givens()) == len(givens) and (size >= _SHORT // 2 or givens == row.givens() != [])
+    return not all(_extends(row, at, -1, size) or _extends(row, at + size - 1, 1, size) for at in starts)
+
+
+def _extends(row: Statement, edge: int, step: int, size: int) -> bool:
+    """Whether the row goes on from a copy's edge with an operation, with a factor before it, or with more of a list."""
+    if not row.runs_on(max(edge, edge + step)):
+        return False
+    outer = edge + step
+    is_factor = step < 0 and row.kinds[outer] == NUMBER and row.kinds[edge] in (LETTER, BRACKET)
+    first = max(0, min(outer, edge - 2 * step))
+    # No other problem starts with the whole of a long list, so a number after one belongs to a wrapper.
+    is_item = size < _LONG and row.kinds[first : first + 4] == bytes([NUMBER] * 4)
+    return is_factor or is_item or row.tokens[outer] in _JOINERS
 
 
 @dataclass(frozen=True)
@@ -111,8 +125,10 @@ class Comparison(Likeness):
         end = min(at for at in range(extent.stop, len(row.pauses)) if row.pauses[at])
         same_values = problem.givens() in (row.givens(start, end), row.givens())
         same_values |= problem.givens(end=problem.question) == row.givens(start, row.question)
-        may_be_reworded = self.number_bits >= _TELLING_BITS and self.answers.possible
-        return same_values and (may_be_reworded or problem.words & set(problem.tokens[: problem.question]) <= row.words)
+        if self.number_bits >= _TELLING_BITS and self.answers.possible:
+            return same_values
+        words = [token for token in problem.tokens[: problem.question] if token in problem.words]
+        return same_values and in_order(words, row.tokens) == len(words)
 
     def _other_subject(self) -> bool:
         """Where there are hardly any numbers, the diagram and the words are the givens."""
