@@ -94,6 +94,8 @@ def plain_answer(label):
 
     # Prices and percentages are no LaTeX: the parser would read an open formula and a comment.
     text = label.replace("$", "") if label.replace("\\$", "").count("$") == 1 else label
+    if "begin" not in text:  # Outside a matrix, a doubled backslash is a slip that no solver would copy.
+        text = re.sub(r"\\\\(?=[a-z])", r"\\", text)
     text = re.sub(r"(?<!\\)%", r"\\%", text)
     text = "".join(content(LatexWalker(text, tolerant_parsing=True).get_latex_nodes()[0]))
     text = " ".join(re.sub(r"\\boxed\s*\{(.*)\}", r"\1", text, flags=re.DOTALL).split())
