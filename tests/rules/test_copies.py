@@ -23,6 +23,7 @@ COPIES = [
     ("Find the smallest prime greater than 1,000.", "What is the least prime larger than $1000$?"),
     (r"If $x+\frac34=5$, find $x^2$.", "Given that x + 3/4 = 5, compute the value of x²."),
     ("What is the value of $f(-1)$ if $f(x)=x^{2}-2x$?", "Let $f(x)=x^2-2x$. Compute $f(-1)$."),
+    ("Let $2p=6$. (1) Find $p$; (2) Find $p^2$.", "Let $2p=6$.\n(1) Find $p$;\n(2) Find $p^2$.\nGive the answer."),
     (CIRCLE, CIRCLE + DIAGRAM.format(250)),
     (CIRCLE + DIAGRAM.format(250), CIRCLE + DIAGRAM.format(170)),
     (CIRCLE, f"Problem 41. {CIRCLE} (15 points)"),

@@ -62,7 +62,7 @@ class Sketches:
         rows = np.ascontiguousarray(sketches).view(SKETCH)
         self.columns = {name: np.ascontiguousarray(rows[name]) for name in SKETCH.names or ()}
         self.columns |= {f"size of {name}": _sizes(sets) for name, sets in self.columns.items() if sets.ndim > 1}
-        self._when_in_doubt = when_in_doubt
+        self._when_in_doubt, self._leniency = when_in_doubt, _IN_DOUBT if when_in_doubt else 1.0
 
     def templates_known_at(self, groups: Places, witnesses: Mask) -> Places:
         """For each row, the first of the `witnesses` in its group that fills the row's wording in a second way."""
@@ -81,10 +81,11 @@ class Sketches:
         Where one of a pair is known to be `templated`, they must have the same content.
         """
         pairs = _Pairs(self.columns, ours, theirs)
+        templated = templated | (pairs.agree("frame") & self._fills_blanks_otherwise(pairs))
         pairs = pairs.where(pairs.agree("content") | ~templated)
-        pairs = pairs.where(~(pairs.agree("frame") & self._fills_blanks_otherwise(pairs)))
         terms = pairs.overlap("terms")
-        pairs = pairs.where((terms.shared > terms.swapped) | pairs.agree("content"))
+        may_suffice = _SWAPPED_TERM * terms.swapped < terms.shared * self._leniency * _WITH_SAME_GIVENS
+        pairs = pairs.where(may_suffice | pairs.agree("content"))
         if len(pairs.ours):
             same_content = pairs.agree("content") & (pairs.both("content")[0] != 0)
             pairs = pairs.where((same_content | self._are_reworded(pairs)) & ~_rest_on_other_figures(pairs))
@@ -101,22 +102,21 @@ class Sketches:
     def _are_reworded(self, pairs: _Pairs) -> Mask:
         terms, numbers, operations = map(pairs.overlap, ("terms", "numbers", "operations"))
         ours, theirs = pairs.both("givens")
-        support = terms.shared * (_IN_DOUBT if self._when_in_doubt else 1.0)
+        support = terms.shared * self._leniency
         support[(ours == theirs) & (ours != 0) & (terms.shared >= _FEW_TERMS)] *= _WITH_SAME_GIVENS
         against = _SWAPPED_TERM * terms.swapped + _ADDED_TERM * terms.added + _ADDED_NUMBER * numbers.added
-        against += (
-            np.where((ours == 0) | (theirs == 0), _ADDED_OPERATION_WITHOUT_GIVENS, _ADDED_OPERATION) * operations.added
-        )
+        lack_givens = (ours == 0) | (theirs == 0)
+        against += np.where(lack_givens, _ADDED_OPERATION_WITHOUT_GIVENS, _ADDED_OPERATION) * operations.added
         alike: Mask = (against < support) & (sum(terms) <= _MOST_TERMS)
 
         # Another sign changes two operations. In a long formula, a single one is more often a matter of notation.
         alike &= (numbers.swapped == 0) & (operations.swapped <= (operations.shared >= _LONG_FORMULA))
+        # With all else in its place, the numbers or operators were changed or exchanged.
         alike &= ~(pairs.agree("shape") & ~pairs.agree("arithmetic"))
         # A short problem that is all formula can put its parts in another order, and no more.
         is_bare = (np.maximum(*pairs.both("word_count")) == 0) & (terms.shared < _MANY_TERMS)
-        alike &= ~(
-            is_bare & ((terms.swapped + terms.added > 0) | ~pairs.agree("arithmetic_count") | pairs.agree("shape"))
-        )
+        is_reordered = (terms.swapped + terms.added == 0) & pairs.agree("arithmetic_count") & ~pairs.agree("shape")
+        alike &= is_reordered | ~is_bare
         alike &= ~(pairs.agree("frame") & self._differ_in_more_than_notation(pairs, terms))
         return alike & ~_choose_otherwise(pairs)
 
@@ -126,9 +126,8 @@ class Sketches:
         other: Mask = ~pairs.agree("prose") & ((terms.swapped > 0) | (is_short & (terms.added > 0)))
         if self._when_in_doubt:
             # A long problem with a name changed would still give a blocked one away.
-            other = (other | pairs.swap("prose", "word_count")) & (
-                is_short | (terms.shared < _FEW_TERMS * terms.swapped)
-            )
+            other |= pairs.swap("prose", "word_count")
+            other &= terms.shared < _FEW_TERMS * np.maximum(terms.swapped, 1)
         other |= is_short & ~pairs.agree("lettering")
         other |= (terms.shared < _MANY_TERMS) & ~pairs.agree("arithmetic")
         other |= np.bitwise_xor(*pairs.both("choices")) & NEGATION > 0
