@@ -19,8 +19,8 @@ _MOST_CANDIDATES = 3
 _RUNS, _TUPLE, _ANSWERED = 1 << 16, 1 << 28, 1 << 29
 _FEW_PIECES = 8
 _NUMBERS_INDEXED = 12
-_WRAPPER_BYTES = 300
-_ENTRY_BITS = 28
+_WRAPPER_BYTES = 300  # How much longer than twice its problem a row with the same numbers may be.
+_ENTRY_BITS = 28  # A hit is one integer: its row, its problem and its entry in the table.
 _PROBLEM_BITS = np.uint64(22)
 
 
@@ -51,6 +51,10 @@ class CandidateIndex:
         kept, _ = _distinctive(hashes, problems, families, _MOST_FAMILIES)
         self._runs = np.bincount(problems[kept], weights[kept], count)
         parts.append((hashes[kept], problems[kept].astype(np.int32), weights[kept].astype(np.int32) * _RUNS))
+
+        # The problems of a template, like any long lists, have the same numbers by chance. Only their order tells.
+        is_list = (np.bincount(numbers.rows, minlength=count) >= 2 * _NUMBERS_INDEXED) & (self._settings == 0)
+        self._least_run_share = np.select([self.templated & has_numbers, is_list], [0.75, 0.5], 0)
 
         # A short problem, or one from a template, has too few pieces of its own to be found by them.
         problems = np.flatnonzero((self._pieces < _FEW_PIECES) & (self.number_bits >= 2))
@@ -92,6 +96,7 @@ class CandidateIndex:
         settled = np.bitwise_count(self._settings[problems] ^ numbers.settings[rows]) * 2 <= settings
         bits = self.number_bits[problems] + same * self._answer_bits[problems]
 
+        # These bars are a little below those of `Likeness`, since the clues are only a sample.
         by_text = (
             (text >= 2) & (text_share >= 0.45) & ((text >= 6) | (row_share >= 0.45) | ((text >= 3) & (missing == 0)))
         )
@@ -112,7 +117,8 @@ class CandidateIndex:
             keys.sizes[rows] < 2 * self._sizes[problems] + np.where(bits >= 5, _WRAPPER_BYTES, 20)
         )
 
-        chosen = np.flatnonzero(by_text | by_both | by_numbers | is_tuple)
+        in_order = run_share >= self._least_run_share[problems]
+        chosen = np.flatnonzero(by_text | ((by_both | by_numbers) & in_order) | is_tuple)
         chosen = chosen[np.lexsort((-(text_share + run_share + is_tuple + same / 2)[chosen], rows[chosen]))]
         chosen = chosen[ranks(starts_run(rows[chosen])) < _MOST_CANDIDATES]
         return list(zip(rows[chosen].tolist(), problems[chosen].tolist(), strict=True))
@@ -144,7 +150,7 @@ def _distinctive(hashes: Hashes, problems: Places, families: Hashes, most: int) 
     places = families.argsort(kind="stable").argsort().astype(np.uint64)[problems]
     # The low bits of a hash make room for the order of its problem, so that one sort is enough.
     order = (hashes >> _PROBLEM_BITS << _PROBLEM_BITS | places).argsort()
-    order = order[(starts_run(hashes[order]) | starts_run(problems[order])) & (hashes[order] != 0)]
+    order = order[starts_run(hashes[order]) | starts_run(problems[order])]
     new_clue = starts_run(hashes[order])
     new_family = new_clue | starts_run(families[problems[order]])
     firsts = np.flatnonzero(new_clue)

@@ -36,14 +36,14 @@ def pieces(keys: Strings) -> tuple[Hashes, Places]:
     text = caseless(keys.data)
     # Any odd factors will do. These spread English and LaTeX evenly.
     picks = text[:-16] * np.uint8(77) + text[1:-15] * np.uint8(29) + text[2:-14] * np.uint8(151)
-    starts = np.flatnonzero(picks < _SAMPLED_OF_256)
-    first = starts.searchsorted(keys.offsets)
+    picked = picks < _SAMPLED_OF_256
+    # No piece may run into the next row.
+    overrunning = (keys.offsets[1:, None] - np.arange(1, _PIECE_BYTES)).ravel()
+    picked[overrunning[overrunning >= 0]] = False
+    starts = np.flatnonzero(picked)
     halves = np.ndarray((len(text) - 15,), "V16", text, strides=(1,))[starts].view("<u8")
-    hashes = mixed(halves[::2] * MIX, halves[1::2] << _HALF)
-    # A piece that runs into the next row matches nothing.
-    whole = np.maximum(starts.searchsorted(keys.offsets[1:] - _PIECE_BYTES, side="right"), first[:-1])
-    hashes[ramps(whole, first[1:] - whole)] = 0
-    return hashes, np.repeat(np.arange(len(whole)), np.diff(first))
+    rows = np.repeat(np.arange(len(keys.sizes)), np.diff(starts.searchsorted(keys.offsets)))
+    return mixed(halves[::2] * MIX, halves[1::2] << _HALF), rows
 
 
 @dataclass(frozen=True)
