@@ -126,6 +126,11 @@ def test_a_closing_question_counts_only_with_its_body(body, question, options):
     assert leaked(evaluation, [f"{text} {INNOCENT[2]}" for text in bodies], **options) == [0, 1, 2]
 
 
+def test_a_question_counts_without_its_options():
+    problem = "What is the smallest odd prime?"
+    assert leaked([{"question": problem, "choices": OPTIONS, "answer": 2}], [problem]) == [0]
+
+
 def test_a_stock_question_counts_only_with_its_options():
     options = [["17 is even", "91 is prime", "53 is prime"], ["2 divides 15", "8 divides 104", "7 divides 100"]]
     problems = [f"{INNOCENT[3]}\nA) {a}\nB) {b}\nC) {c}" for a, b, c in options]

@@ -36,5 +36,7 @@ def test_correct_responses_to_deepscaler_are_rewarded(trainer, build, deepscaler
     for reward, count in zip(rewards, pairs.values(), strict=True):
         outcomes[reward] += count
     print(f"\nOf {len(rows)} rows TRL rewards {outcomes[1]}, scores 0 on {outcomes[0]} and skips {outcomes[None]}.")
-    print("It raises on", outcomes["raised"], [pair[1] for pair, it in zip(pairs, rewards, strict=True) if it == "raised"])
+    print(
+        "It raises on", outcomes["raised"], [pair[1] for pair, it in zip(pairs, rewards, strict=True) if it == "raised"]
+    )
     assert outcomes[1] >= 0.99 * len(rows)

@@ -17,6 +17,7 @@ from stream_curate.text.wrappers import is_only_instruction, strip_wrapper
 
 _MOST_LAYOUTS = 8  # A file can be several benchmarks put together, each with its own names.
 _GIVENS = re.compile(r"\d\D{1,200}(?<![.,:])\d|\$(?=\S)[^$]{1,200}(?<=\S)\$(?!\d)|\\[(\[a-z]")
+_POINTS_AT_OPTIONS = re.compile(r"\b(?:which|following|these|below|choose|select)\b|下列|以下|哪", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _SELF_CONTAINED = 120  # A question of so many characters is no stock phrase, even without numbers.
 
@@ -97,9 +98,8 @@ class Shape:
             self._layouts.pop()
         # A value that is no text may be the problem, damaged.
         values = (value_at(record, layout.statement.question) for layout in self._layouts)
-        return (
-            best if all(value is None or self._text(value) or type(value) is str for value in values) else (None, None)
-        )
+        is_damaged = any(value is not None and type(value) is not str and not self._text(value) for value in values)
+        return (None, None) if is_damaged else best
 
     def _text(self, value: Any) -> str:
         """Without the run's own template. Any other wrapper is still on, as it shows where worked examples end."""
@@ -141,7 +141,8 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
         return None
     labels = layout.labels.of(record, options)
     asked, is_confirmed = without_solution(stem, labels)
-    forms = [stem, asked] if not (options or listed) or _stands_alone(stem) else []
+    needs_options = (options or listed) and _POINTS_AT_OPTIONS.search(stem) and not _stands_alone(stem)
+    forms = [] if needs_options else [stem, asked]
     if question != (whole := strip_wrapper(_as_written(written))):
         forms.append(whole)  # A row that equals the field goes, whatever we make of the field.
     if story and (_stands_alone(question) or (_DIGIT.search(question) and not _DIGIT.search(story))):
