@@ -11,9 +11,9 @@ from stream_curate.errors import CurateError
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.read.streams import Chunks
 
-# Neither byte is ever part of UTF-8. The first stands for a line break inside a cell, so that each row is one line.
-# Where a file has that byte itself it becomes the second, and its row is malformed either way.
-INNER_BREAK, _NOT_UTF8 = b"\xff", b"\xfe"
+# These bytes are never part of UTF-8. The first stands for a line break inside a cell, so that each row is one line,
+# and the second marks a row with a stray quote. A file's own become the third, and that row is malformed either way.
+INNER_BREAK, STRAY, _NOT_UTF8 = b"\xff", b"\xfd", b"\xfe"
 
 _QUOTE, _LF, _CR = b'"\n\r'
 _STRETCH = 2**18  # Bytes. Where they are all quotes and delimiters, their positions take forty times that.
@@ -84,7 +84,7 @@ def rows_as_lines(chunks: Iterable[bytes], delimiter: int, name: str) -> Chunks:
         )
 
     for stretch in stretches(chunks, delimiter):
-        lines = bytearray(stretch.data.replace(INNER_BREAK, _NOT_UTF8))
+        lines = bytearray(stretch.data.replace(INNER_BREAK, _NOT_UTF8).replace(STRAY, _NOT_UTF8))
         text = np.frombuffer(lines, np.uint8)
         if b"\r" in lines:  # Alone, it ends a row, as Excel for the Mac has it.
             returns = stretch.find(_CR)
@@ -103,25 +103,17 @@ def rows_as_lines(chunks: Iterable[bytes], delimiter: int, name: str) -> Chunks:
             yield bytes(lines[: lines.rfind(b"\n", 0, place) + 1])
             raise damaged("runs over several lines, to a quote in the middle of a cell")
         rows, inside, open_cell_has_breaks = rows + len(breaks) - len(inner), stretch.ends_inside, has_breaks[-1]
-        yield bytes(lines)
+        yield (np.insert(text, stretch.strays, STRAY[0]) if len(stretch.strays) else text).tobytes()
     if inside:
         raise damaged("is still open where the file ends")
 
 
-def broken_rows(block: bytes, delimiter: int, columns: int) -> dict[int, str]:
-    """By position among the block's lines, those that are not one cell for each column."""
-    totals, strays = [np.zeros(1, np.intp)], set()  # The totals are of the delimiters up to each line's end.
-    total = lines = 0
+def cells_in(block: bytes, delimiter: int) -> Positions:
+    """How many each of its lines has."""
+    totals, total = [np.zeros(1, np.intp)], 0  # Of the delimiters up to each line's end.
     for stretch in stretches([block], delimiter):
-        ends, delimiters = stretch.find(_LF), stretch.find(delimiter)
+        delimiters = stretch.find(delimiter)
         delimiters = delimiters[~stretch.is_quoted(delimiters)]
-        totals.append(total + delimiters.searchsorted(ends))
-        strays.update((lines + ends.searchsorted(stretch.strays)).tolist())
-        total, lines = total + len(delimiters), lines + len(ends)
-    cells = np.diff(np.concatenate(totals)) + 1
-    miscounted = {
-        at: f"the row has too {'few' if cells[at] < columns else 'many'} cells: the header has {columns}"
-        for at in np.flatnonzero(cells != columns).tolist()
-    }
-    stray = "text follows a cell's closing quote; a quote inside a cell must be doubled, and the cell quoted"
-    return miscounted | dict.fromkeys(strays, stray)
+        totals.append(total + delimiters.searchsorted(stretch.find(_LF)))
+        total += len(delimiters)
+    return (np.diff(np.concatenate(totals)) + 1).astype(np.intp)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -14,7 +15,7 @@ from stream_curate.read import sniff
 from stream_curate.read.batch import WHOLE, Batch, FieldPath
 from stream_curate.read.formats.base import Request
 from stream_curate.read.formats.csv_header import Header, find_header
-from stream_curate.read.formats.csv_rows import INNER_BREAK, broken_rows, rows_as_lines
+from stream_curate.read.formats.csv_rows import INNER_BREAK, STRAY, cells_in, rows_as_lines
 from stream_curate.read.formats.jsonl import LineFormat
 from stream_curate.read.framing import lines_of, record_of
 from stream_curate.read.lines import Lines
@@ -23,6 +24,9 @@ from stream_curate.read.streams import BOM, Chunks, Content
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_STRAY = "text follows a cell's closing quote; a quote inside a cell must be doubled, and the cell quoted"
+_SPACED = "a space stands before a cell's opening quote"
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class Csv(LineFormat):
 
         lines = Lines(block, request.sizes.record_bytes, blanks_count=False)
         lines.blanks = self._blanks(lines)
-        table = self._parse(self._sound_rows(lines))
+        table = self._sound_rows(lines)
         batch, whole = lines.batch(lambda _: []), as_batch(table, lines.limit)
         is_sound = np.ones(len(batch), np.bool_)
         is_sound[list(batch.faults)] = False
@@ -75,7 +79,9 @@ class Csv(LineFormat):
         rows = as_batch(table.from_arrays(columns, list(wanted)), lines.limit)
 
         def raw(at: int) -> bytes:
-            return whole.raw(places[at]) if places[at] else batch.raw(at).replace(INNER_BREAK, b"\n")
+            return (
+                whole.raw(places[at]) if places[at] else batch.raw(at).replace(INNER_BREAK, b"\n").replace(STRAY, b"")
+            )
 
         return replace(batch, column=rows.column, strings=rows.strings, raw=raw)
 
@@ -93,37 +99,43 @@ class Csv(LineFormat):
         short = np.flatnonzero(lines.sizes <= min(longest + len(BOM + b"\r\n"), lines.limit)).tolist()
         return {at for at in short if (row := record_of(lines[at])) == header.line or not row.strip(filler)}
 
-    def _sound_rows(self, lines: Lines) -> bytes:
-        """As they were written. The others get their faults."""
+    def _sound_rows(self, lines: Lines) -> "pa.RecordBatch":
+        """The others get their faults. Cells are counted only if Arrow finds that some row has the wrong number."""
+        import pyarrow as pa
+
+        for at, fault in self._faults(lines):
+            if at not in lines.blanks:
+                lines.faults.setdefault(at, fault)
+        skipped, columns = lines.blanks | set(lines.faults), len(self.header.names)
+        with suppress(pa.ArrowInvalid):
+            return self._parse(_without(lines, skipped))
+        rest = np.delete(np.arange(len(lines)), list(skipped))
+        cells = cells_in(_without(lines, skipped), ord(self.header.delimiter))
+        for at, count in zip(rest[cells != columns].tolist(), cells[cells != columns].tolist(), strict=True):
+            lines.faults[at] = f"the row has too {'few' if count < columns else 'many'} cells: the header has {columns}"
+        return self._parse(_without(lines, lines.blanks | set(lines.faults)))
+
+    def _faults(self, lines: Lines) -> Iterator[tuple[int, str]]:
         for at in np.flatnonzero(lines.sizes > lines.limit).tolist():
             if len(record_of(lines[at])) > lines.limit:
-                lines.faults[at] = too_large(lines.limit)
-        # An oversized row was cut short, perhaps inside quotes, so it must not be scanned with the others.
-        rest = np.delete(np.arange(len(lines)), list(lines.faults))
-        for at, fault in broken_rows(
-            _without(lines, set(lines.faults)), ord(self.header.delimiter), len(self.header.names)
-        ).items():
-            if rest[at] not in lines.blanks:
-                lines.faults[int(rest[at])] = fault
+                yield at, too_large(lines.limit)
         if self.header.is_padded:
-            for found in re.finditer(b'%b +"(?!")' % re.escape(self.header.delimiter.encode()), lines.block):
-                at = int(lines.bounds.searchsorted(found.start(), "right")) - 1
-                lines.faults |= {} if at in lines.blanks else {at: "a space stands before a cell's opening quote"}
+            spaced = re.compile(b'%b +"(?!")' % re.escape(self.header.delimiter.encode()))
+            yield from ((at, _SPACED) for at, row in enumerate(lines_of(lines.block)) if spaced.search(row))
         try:
-            lines.block.isascii() or lines.block.replace(INNER_BREAK, b"\n").decode()
+            lines.block.replace(INNER_BREAK, b"\n").decode()
         except UnicodeError:
             rows = (row.replace(INNER_BREAK, b"\n") for row in lines_of(lines.block))
-            for at in set(sweep(map(len, map(bytes.decode, rows)), (UnicodeError,), 0)[1]) - lines.blanks:
-                lines.faults.setdefault(at, NOT_UTF8)
-        return _without(lines, lines.blanks | set(lines.faults)).replace(INNER_BREAK, b"\n")
+            for at in sweep(map(len, map(bytes.decode, rows)), (UnicodeError,), 0)[1]:
+                yield at, _STRAY if STRAY in lines[at] else NOT_UTF8
 
-    def _parse(self, text: bytes) -> "pa.RecordBatch":
+    def _parse(self, rows: bytes) -> "pa.RecordBatch":
         """After a first row of empty cells."""
         import pyarrow as pa
         from pyarrow import csv
 
         names, delimiter = self.header.names, self.header.delimiter
-        text = delimiter.join(['""'] * len(names)).encode() + b"\n" + text
+        text = delimiter.join(['""'] * len(names)).encode() + b"\n" + rows.replace(INNER_BREAK, b"\n")
         (table,) = csv.open_csv(
             pa.BufferReader(text),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
