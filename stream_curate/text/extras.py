@@ -24,7 +24,11 @@ _LONGEST_BEFORE_OPTIONS = 16
 _AFTER_OPTIONS = re.compile(r".*(?:\n[\W_]{0,9}(?:[a-z]{1,9}\W{1,3})?E\W.*)?")
 _NUMBER = re.compile(r"(?:Problem|Question|Example|Exercise|Task) [0-9][0-9.]*[.:)]|[0-9]{1,3}(?:\.[0-9]+)?[.、．]\s")
 _DIGIT_AFTER_NAME = np.array([5, 8, 9])  # Where the number stands after each of the names in `_NUMBER`.
-_REMARK = re.compile(r"[.?:。？]\s*[(\[（][^()\[\]（）$\\=<>+?^]*[)\]）]\.?\Z")
+_REMARK = r"[(\[（]([^()\[\]（）$\\=<>+?^]*)[)\]）]"
+_OPENING_REMARK, _CLOSING_REMARK = re.compile(_REMARK), re.compile(rf"[.?:。？]\s*{_REMARK}\.?\Z")
+# Any other remark may hold a given.
+_CREDIT = re.compile(r"\d ?(?:points?|marks?|pts)\W*\Z|(?i:points:|source|proposed)|\d分\Z|\b(?:19|20)\d\d(?!\d)")
+_WORD = re.compile(r"[^\W\d]{3}|分")
 _LONGEST_REMARK = 160
 
 Changes = dict[int, str]
@@ -37,8 +41,8 @@ def without_figures(problems: pa.StringArray) -> Changes:
 
 
 def without_credits(problems: pa.StringArray, earlier: Changes) -> Changes:
-    """Also leave out an opening number such as `Problem 7.`, and a closing remark such as `(15 points)`."""
-    changes = {row: _without_remark(_without_number(text.strip())) for row, text in earlier.items()}
+    """Also leave out an opening number such as `Problem 7.`, and a remark at either end such as `(15 points)`."""
+    changes = {row: _without_closing_credit(_without_opening_credit(text.strip())) for row, text in earlier.items()}
     return _edited(problems, changes, _credit_cues(problems))
 
 
@@ -92,9 +96,9 @@ def _credit_cues(problems: pa.StringArray) -> Cues:
     numbered[at] = _among(data[starts[at, np.newaxis] + np.arange(1, 4)], ".、．").any(axis=1)
     named = np.flatnonzero(_among(data[starts], "PQET"))
     numbered[named] = between(data[starts[named, np.newaxis] + _DIGIT_AFTER_NAME], "0", "9").any(axis=1)
-    yield rows[numbered], _without_number
+    yield rows[numbered | _among(data[starts], "([（")], _without_opening_credit
     ends -= data[ends] == ord(".")
-    yield rows[_among(data[ends], ")]）") & (data[ends - 1] != ord("\\"))], _without_remark
+    yield rows[_among(data[ends], ")]）") & (data[ends - 1] != ord("\\"))], _without_closing_credit
 
 
 def _among(data: Bytes, characters: str) -> Mask:
@@ -129,10 +133,17 @@ def _without_options(text: str) -> str:
     return f"{text[: before.start()]} {text[after.end() :]}" if before and after else text
 
 
-def _without_number(text: str) -> str:
-    return text[number.end() :] if (number := _NUMBER.match(text)) else text
+def _without_opening_credit(text: str) -> str:
+    if number := _NUMBER.match(text):
+        text = text[number.end() :].lstrip()
+    remark = _OPENING_REMARK.match(text, 0, _LONGEST_REMARK)
+    return text[remark.end() :] if remark and _is_credit(remark[1]) else text
 
 
-def _without_remark(text: str) -> str:
-    remark = _REMARK.search(text, max(0, len(text) - _LONGEST_REMARK)) if text.endswith((")", "]", "）", ".")) else None
-    return text[: remark.start() + 1] if remark else text
+def _without_closing_credit(text: str) -> str:
+    remark = _CLOSING_REMARK.search(text, max(0, len(text) - _LONGEST_REMARK)) if text[-1:] in ")]）." else None
+    return text[: remark.start() + 1] if remark and _is_credit(remark[1]) else text
+
+
+def _is_credit(remark: str) -> bool:
+    return bool(_CREDIT.search(remark) and _WORD.search(remark))

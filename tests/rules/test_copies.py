@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from stream_curate.model.arrays import strings_of
+from stream_curate.rules.copies.sketch import sketches_of
 from stream_curate.text.characters import plain_latex
 from stream_curate.text.keys import LONGEST_REWORDED, rough_keys
 from tests.support import build, curated, record, write
@@ -24,6 +25,7 @@ COPIES = [
     (r"If $x+\frac34=5$, find $x^2$.", "Given that x + 3/4 = 5, compute the value of x²."),
     ("What is the value of $f(-1)$ if $f(x)=x^{2}-2x$?", "Let $f(x)=x^2-2x$. Compute $f(-1)$."),
     ("Let $2p=6$. (1) Find $p$; (2) Find $p^2$.", "Let $2p=6$.\n(1) Find $p$;\n(2) Find $p^2$.\nGive the answer."),
+    ("已知圆的半径为17，求它的面积。", "（2019•北京模拟）已知圆的半径为17，求它的面积。"),
     (CIRCLE, CIRCLE + DIAGRAM.format(250)),
     (CIRCLE + DIAGRAM.format(250), CIRCLE + DIAGRAM.format(170)),
     (CIRCLE, f"Problem 41. {CIRCLE} (15 points)"),
@@ -34,6 +36,8 @@ COPIES = [
 LOOK_ALIKES = [
     ("What is the value of $f(-1)$ if $f(x)=x^{2}-2x$?", "Let $f(x)=x^2-2x$. What is the value of $f(f(f(-1)))$?"),
     ("Compute 6/3*2.", "What is 6*3/2?"),
+    ("Find the distance to this point: (3, 4)", "Find the distance to this point: (4, 3)"),
+    ("Find the last digit of the power. (The base is 15)", "Find the last digit of the power. (The base is 25)"),
     ("Compute 7 + 1 - 0.", "Compute 7 + 0 - 1."),
     ("Let $a=3$ and $b=5$. Is $ab$ odd?", "Suppose that $a=5$ and $b=3$. Is $ab$ odd?"),
     ("Find the square of -14.", "Find the square of 14."),
@@ -185,9 +189,14 @@ def test_every_character_that_is_spelled_as_a_digit_is_keyed_as_one():
     assert rough_keys(written)[0].tolist() == rough_keys(plain)[0].tolist()
 
 
-def test_a_problem_s_keys_do_not_depend_on_its_neighbours():
+def test_a_problem_s_keys_and_sketch_do_not_depend_on_its_neighbours():
     rng = random.Random(1)
     parts = ["1", "23", "456", " ", "\\frac", "ac", "(", ")", ".", "D", "A) B) C) D", "[asy]", "[/asy]", "Task ", "²"]
+    parts += ["-", "*", " a ", " find ", " cats ", "x", "{", "}", "^", "\\", "&", "#55;", "十"]
     texts = ["".join(rng.choices(parts, k=rng.randrange(9))).encode() for _ in range(400)]
-    alone = [[int(keys[0]) for keys in rough_keys(strings_of([text]))] for text in texts]
-    assert alone == [list(map(int, keys)) for keys in zip(*rough_keys(strings_of(texts)), strict=True)]
+
+    def summaries(texts):
+        problems = strings_of(texts)
+        return list(zip(*map(list, rough_keys(problems)), map(bytes, sketches_of(problems)), strict=True))
+
+    assert summaries(texts) == [summaries([text])[0] for text in texts]
