@@ -48,7 +48,12 @@ def flags_of(kind: Any) -> dict[str, Flag]:
 
 def listed(values: Paths | None) -> list[str]:
     """Where an option repeats, one value can stand for a list of one."""
-    return [os.fspath(value) for value in ([values] if isinstance(values, str | os.PathLike) else values or ())]
+    is_one = isinstance(values, str | os.PathLike) or not isinstance(values, Iterable | None)
+    items: list[Any] = [values] if is_one else list(values or ())  # type: ignore[arg-type]
+    for item in items:
+        if not isinstance(item, str | os.PathLike):
+            raise UsageError(f"a path or a text was expected, not a value of type {type(item).__name__}.")
+    return list(map(os.fspath, items))
 
 
 READING, SAFETY, FITNESS, ROWS, RESOURCES = "reading", "evaluation safety", "copies and fitness", "outputs", "resources"
@@ -80,8 +85,11 @@ class Reading:
 
     def __post_init__(self) -> None:
         for name, flag in flags_of(self).items():
+            value = getattr(self, name)
             if flag.repeats:
-                object.__setattr__(self, name, tuple(listed(getattr(self, name))))
+                object.__setattr__(self, name, tuple(listed(value)))
+            elif flag.types == (str,) and flag.value and not isinstance(value, str | os.PathLike | None):
+                raise UsageError(f"{name} takes text, not {value!r}.")
         parse_share(self.max_malformed, "--max-malformed")
         if self.encoding is not None:
             try:

@@ -20,7 +20,9 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
-    page = (ROOT / "docs" / {"build": "options.md", "audit": "audit.md", "inspect": "options.md"}.get(command, "review.md")).read_text("utf-8")
+    page = (
+        ROOT / "docs" / {"build": "options.md", "audit": "audit.md", "inspect": "options.md"}.get(command, "review.md")
+    ).read_text("utf-8")
     options = set(re.findall(r"--[a-z][a-z-]+", parser_for(command).format_help())) - {"--help"}
     assert options - set(re.findall(r"--[a-z][a-z-]+", page)) == set()
 

@@ -54,9 +54,7 @@ def _run(words: list[str]) -> int:
     if command in ("build", "audit"):
         _refuse_stray_inputs(parser, words, arguments.inputs if command == "build" else arguments.files)
     if command == "build":
-        if not arguments.inputs and not arguments.recipe and os.isatty(0):
-            parser.error("name an input, or pipe one in")
-        return _build(arguments)
+        return _build(parser, arguments)
 
     module = import_module(f"stream_curate.cli.{command if command in ('audit', 'inspect') else 'review'}")
     try:
@@ -86,11 +84,13 @@ def _refuse_stray_inputs(parser: argparse.ArgumentParser, words: list[str], inpu
             )
 
 
-def _build(arguments: argparse.Namespace) -> int:
+def _build(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     given = vars(arguments)
     inputs, output, quiet = given.pop("inputs"), given.pop("output"), given.pop("quiet")
     file = given.pop("recipe")
     recipe = make_recipe(inputs, file, given)
+    if not recipe.inputs and os.isatty(0):
+        parser.error("name an input, or pipe one in" + ": the recipe has no [[input]]" * bool(file))
 
     if recipe.cluster:
         import logging

@@ -11,6 +11,7 @@ minus sign, or 0 for the plain spelling.
 """
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,10 @@ def id_keys(values: list[Any], faults: dict[int, str]) -> tuple[Keys, NDArray[np
     """Keys and widths for a column of ids. Unusable ones are added to `faults`."""
     widths = np.zeros(len(values), np.int16)
     kinds = set(map(type, values))
+    if kinds == {str}:  # In a CSV even integers are text. Where all are plainly spelt, they can take the quick way.
+        with suppress(ValueError):
+            if list(map(str, numbers := list(map(int, values)))) == values:
+                values, kinds = numbers, {int}
     if kinds <= {int, type(None)}:
         numbers, unusual = (values, []) if kinds == {int} else sweep(map(int, values), (TypeError,), 0)
         try:

@@ -31,6 +31,7 @@ from stream_curate.write.tally import Tally
 if TYPE_CHECKING:
     from stream_curate.read.evals import EvalSummary
 
+_JSON_NOTE = "The kept field {} is JSON text, since its values are lists, objects, or of unlike types."
 _MOST_CONFLICTS = 0.2  # Of an input. More than that is likelier a misread than a fact.
 _FEWEST_CONFLICTS = 3  # A single pair in a tiny input is no such sign.
 
@@ -77,7 +78,7 @@ def describe(
         overlap=[Overlap(*pair, count) for pair, count in sorted(tally.overlap.items())],
         repeated_ids=tally.repeated_ids,
         doubts=Doubts(**tally.doubts),
-        notes=notes,
+        notes=[*notes, *(_JSON_NOTE.format(name) for name, kind in columns.items() if kind == "json")],
         warnings=warnings,
         options=_options(recipe),
         recipe={**_settings(recipe, Recipe), "input": _inputs(recipe)},

@@ -7,6 +7,7 @@ from stream_curate.model.ids import id_keys
 from stream_curate.read.advice.sample import SHORT, Field, mostly, named, share
 from stream_curate.read.advice.statement import Statement
 from stream_curate.read.fields.options import POSITIONS
+from stream_curate.read.fields.printed import as_listed
 from stream_curate.read.fields.selector import Joined, option_at
 from stream_curate.read.fields.values import answer_text, final_answer, joined_text, reply_in
 
@@ -85,7 +86,7 @@ def _picked_option(label: Field, statement: Statement | None) -> str | None:
     if not statement or not (options := statement.options or statement.lettered):
         return None
     columns = [field.values for field in options]
-    listings = columns[0] if len(columns) == 1 else list(map(Joined, zip(*columns, strict=True)))
+    listings = list(map(as_listed, columns[0])) if len(columns) == 1 else list(map(Joined, zip(*columns, strict=True)))
     pairs = [(each, key) for each, key in zip(listings, label.text_by_record, strict=True) if each and key]
     if not pairs or not all(
         isinstance(each, list | Joined) and option_at(each, key) is not None for each, key in pairs

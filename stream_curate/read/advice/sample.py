@@ -118,6 +118,6 @@ def _paths_in(value: Any, within: FieldPath) -> Iterator[FieldPath]:
         for at, item in items:
             yield from _paths_in({key: item[key] for key in item if key not in said}, (*within, at))
     for key, member in value.items() if type(value) is dict and len(within) < _DEEPEST else ():
-        if is_nameable(key) and len(key) <= _LONGEST_NAME and not (within and "." in key):
+        if is_nameable(key) and len(key) <= _LONGEST_NAME:
             yield (*within, key)
             yield from () if "." in key else _paths_in(member, (*within, key))

@@ -142,7 +142,7 @@ def _with_switches(reading: Reading, records: list[Record]) -> Reading:
 
 def _unused(fields: list[Field], used: set[str]) -> list[Field]:
     """Without the objects that only hold other fields, and the copies of what is read."""
-    read = [field for field in fields if field.name in used and not field.is_short]
+    read = [field for field in fields if field.name in used and (is_prose(field) or not field.is_short)]
     free = [field for field in fields if field.name not in used and field.present]
     leaves = [field for field in free if field.texts or type(field.present[0]) is bool]
     return [field for field in leaves if field.is_short or not any(repeats(field, other) for other in read)]

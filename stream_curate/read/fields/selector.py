@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from stream_curate.errors import UsageError
 from stream_curate.read.batch import FieldPath
+from stream_curate.read.fields.printed import as_listed
 from stream_curate.units import as_typed
 
 Column = Callable[[FieldPath], list[Any]]  # Each record's value at a path, or None.
@@ -33,8 +34,9 @@ def is_nameable(name: str) -> bool:
 
 
 def paths_of(name: str) -> tuple[FieldPath, ...]:
-    """A name with dots may be a path or a key of its own, as flattened tables have."""
-    return tuple(dict.fromkeys((tuple(name.split(".")), (name,))))
+    """A name with dots may be a path, or end in a key that has dots of its own, as `scores.Qwen-1.5B` does."""
+    keys = name.split(".")
+    return tuple((*keys[:depth], ".".join(keys[depth:])) for depth in reversed(range(len(keys))))
 
 
 def parse_paths(spec: str) -> tuple[FieldPath, ...]:
@@ -79,7 +81,7 @@ class Choice:
 
 def option_at(options: Any, key: Any) -> Any:
     """The option that a letter, or a position from 0, picks."""
-    key = str(key).strip()
+    options, key = as_listed(options), str(key).strip()
     if type(options) is dict:
         return options.get(key)
     at = _POSITIONS.get(key)

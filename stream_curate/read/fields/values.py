@@ -1,6 +1,5 @@
 """From one value of a record to text: chats, joined fields, and labels that are numbers, lists or whole solutions."""
 
-import json
 import math
 import re
 from contextlib import suppress
@@ -8,15 +7,14 @@ from decimal import Decimal
 from typing import Any
 
 from stream_curate.model.reasons import Number
+from stream_curate.read.fields.printed import as_listed
 from stream_curate.read.fields.selector import Joined
 from stream_curate.text.boxes import boxes_in
 
 USER, ASSISTANT, SYSTEM = ("user", "human"), ("assistant", "gpt", "model"), ("system", "developer")
 BOX, MARK = "\\boxed", "####"
 
-_QUOTED_ITEM = re.compile(r"""\[\s*+("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*+\]""", re.DOTALL)
-_PYTHON_ESCAPE = re.compile(r"""\\([\\'"]|n(?![a-z]))""")  # Before a letter, `\n` is LaTeX, as in `\neq`.
-_DECAYED = re.compile(r"[\b\f\r\t]")  # What JSON makes of `\frac` or `\times` where the backslash is not doubled.
+_HEADING = re.compile(r"[^\W\d_]{3}.*\n\s*\S")  # A word, with more lines below it.
 _LARGEST_EXPONENT = 100  # Beyond it, a whole number is better left as it is written than spelled out.
 
 
@@ -62,6 +60,7 @@ def joined_text(value: Any) -> Any:
 
 def _lines_of(part: Any) -> list[Any]:
     """The options of a question come as a list or as an object with a key for each letter, and can be numbers."""
+    part = as_listed(part)
     if type(part) is dict:
         options = {key: answer_text(value) for key, value in part.items() if value is not None}
         return [f"{key}) {text}" if type(text) is str else text for key, text in options.items()]
@@ -86,22 +85,16 @@ def answer_text(value: Any) -> Any:
 
 
 def unlisted(label: str) -> str:
-    """The item of a one-item list that JSON or Python has printed. `[15]` has no quotes, so it may be mathematics."""
-    found = _QUOTED_ITEM.fullmatch(label.strip())
-    if not found:
-        return label
-    if found[1].startswith('"'):
-        with suppress(ValueError):
-            item: str = json.loads(found[1], strict=False)
-            if not _DECAYED.search(item):
-                return item
-    return _PYTHON_ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1], found[1][1:-1])
+    """The item of a one-item list that was printed as text."""
+    items = as_listed(label)
+    return items[0] if type(items) is list and len(items) == 1 else label
 
 
 def final_answer(text: str) -> str:
     """The content of the last box, or else the line after the last `####`. Text with neither comes back as it is."""
     if BOX not in text:  # A solution with a box can also have `####`, as a Markdown heading.
-        return text.rpartition(MARK)[2].lstrip().partition("\n")[0] if MARK in text else text
+        marked = text.rpartition(MARK)[2].lstrip()
+        return marked.partition("\n")[0] if MARK in text and not _HEADING.match(marked) else text
     rest = text.rpartition(BOX)[2].lstrip()
     if rest.startswith("{"):
         return next(boxes_in(BOX + rest), text)

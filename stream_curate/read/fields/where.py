@@ -28,6 +28,7 @@ _COMPARISONS = {
 }
 _EXACT = 2**53  # Any smaller integer is a float too.
 _TEST = re.compile(r"([^=!<>]+)([=!<>]+)(.*)", re.DOTALL)
+_SECOND_TEST = re.compile(r"(?:\s(?:and|or)\s|[&|,;])[^=<>]*[=<>]", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,400}(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
 _TRUTHS = {spelling: word for word in ("true", "false") for spelling in (word, word.title(), word.upper())}
 
@@ -47,6 +48,8 @@ class Where:
                 f"--where takes a path, one of = != < <= > >=, and a number or text, not {option!r}. "
                 "Put it in quotes, so that the shell leaves < and > alone: --where 'level>=3'."
             )
+        if _SECOND_TEST.search(text) and text[0] not in "'\"":
+            raise UsageError(f"--where takes one test, not {option!r}. Repeat --where for each that must hold.")
         number = _number_in(text)
         if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
             text = text[1:-1]
@@ -71,6 +74,8 @@ class Where:
             return UNLIKE
         if type(value) in (int, float) and not isinstance(self.wanted, str):
             return FAILS + bool(_COMPARISONS[self.sign](value, self.wanted))
+        if type(value) in (int, float) and self.sign[0] in "<>":  # As text, 10 would come before 9.
+            return UNLIKE
         text = str(value).strip()
         found = _TRUTHS.get(text, text) if type(self.wanted) is str else _number_in(text)
         if found is not None:

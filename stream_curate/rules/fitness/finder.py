@@ -14,7 +14,7 @@ from stream_curate.rules.fitness.row import Check, Row
 from stream_curate.rules.labels.doubts import UNREWARDABLE_LABEL, doubtful_labels
 from stream_curate.rules.labels.scorers import Scorer
 
-_LABEL_CHECKS = (guesses.LETTER_LABEL, guesses.YES_NO_LABEL)
+_LABEL_CHECKS = (guesses.LETTER_LABEL, guesses.YES_NO_LABEL, options.ONE_A_LINE)
 _PROBLEM_CHECKS = (
     options.LETTERED,
     options.UNLETTERED,
@@ -41,7 +41,7 @@ def unfit_kinds(
     if not len(problems):
         return {}
     found = _cues().found_in(problems)
-    found[matching(answers, guesses.LABEL_CUE)] |= _LABEL_BIT
+    found[matching(answers, guesses.LABEL_CUE) | matching(problems, options.LINES_CUE)] |= _LABEL_BIT
     checks = [check for check in _CHECKS if check.kind not in exempt]
     hits = [found & needed == needed for needed in map(_bits_needed, checks)]
     cued = np.flatnonzero(np.any(hits, axis=0))

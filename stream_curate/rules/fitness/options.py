@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from stream_curate.rules.fitness.row import Check, Row
 from stream_curate.text.questions import requests
@@ -19,6 +19,7 @@ _NAMES_A_THING = re.compile(
     r"|[A-Za-z]\(\Z"
 )
 _QUESTION = re.compile(r"\b(?:what|which|how|who|find|determine|compute|calculate)\b|求|多少|谁")
+_FEWEST_OPTIONS, _MOST_OPTIONS = 3, 10
 _LONGEST_OPTION = 400  # Characters.
 _LONGEST_SMALL_OPTION = 40  # Small letters also number the parts of a problem, which are longer.
 
@@ -79,29 +80,17 @@ def _has_alternatives(row: Row) -> bool | None:
     return listed or row.has_drawing or lists_options(row)
 
 
+def _label_is_a_closing_line(row: Row) -> bool:
+    """Options that were joined from a list have no letters: they are the lines after the question."""
+    lines = [line.strip() for line in row.text.rsplit("\n", _MOST_OPTIONS + 1)]
+    closing = list(takewhile(lambda line: line and not requests(line), reversed(lines[1:])))
+    return _FEWEST_OPTIONS <= len(closing) <= _MOST_OPTIONS and closing.count(row.label) == 1
+
+
 def _marks(letter: str) -> str:
-    capitals = (
-        ".",
-        ")",
-        ":",
-        "]",
-        " )",
-        "$.",
-        "$)",
-        "$:",
-        "}.",
-        "})",
-        "}:",
-        "}$.",
-        "**.",
-        "**:",
-        "、",
-        "．",
-        "）",
-        "：",
-    )
+    capitals = ".|)|:|]| )|$.|$)|$:|}.|})|}:|}$.|**.|**:|、|．|）|："
     return "|".join(
-        [*(letter + mark for mark in capitals), f"\n{letter} ", f"{letter.lower()})", f"{letter.lower()} )"]
+        [*(letter + mark for mark in capitals.split("|")), f"\n{letter} ", f"{letter.lower()})", f"{letter.lower()} )"]
     )
 
 
@@ -109,6 +98,8 @@ _PICKING_CUES = (
     "hich of the|hich one|hich option|hich statement|hich answer|Of the following|, of the follow|mong the follow"
     "|correct option|correct statem|correct choice|correct conclus|correct proposi|下列|以下|下面",
 )
+LINES_CUE = rf"(\n[^\n]+){{{_FEWEST_OPTIONS}}}$"  # In RE2's syntax.
+ONE_A_LINE = Check("multiple_choice", _label_is_a_closing_line, ())
 LETTERED = Check("multiple_choice", lists_options, tuple(map(_marks, "ABC")))
 UNLETTERED = Check("multiple_choice", lambda row: _has_alternatives(row) is True, _PICKING_CUES)
 MISSING = Check("missing_options", lambda row: _has_alternatives(row) is False, _PICKING_CUES)

@@ -19,6 +19,7 @@ WORKED_SOLUTION = "the label is a worked solution"
 NOT_ONE_LINE = "the label does not fit on the answer line"
 NOT_A_NUMBER = "the label is not a plain number"
 LOOKALIKE = "the label holds a Unicode minus sign, digit or full stop in place of the ASCII one"
+UNIT_IN_BRACKETS = "the label is a number with its unit in brackets"
 PRINTED_LIST = "the label is a list printed as text"
 DOUBLED_BACKSLASH = "the label holds a command with a doubled backslash"
 PLACEHOLDER = "the label is a placeholder, not an answer"
@@ -55,6 +56,7 @@ _LIST_OF_FORMULAS = re.compile(r"\$[^$]+\$(?:, ?\$[^$]+\$)+")
 _HEADLESS_COMMANDS = {"rac{": "\\f", "ext{": "\\t"}  # Trimming took the form feed or the tab.
 _LOOKALIKE = re.compile(r"[\u2212\uff0d\uff10-\uff19]|[\u3002\uff0e]\Z")
 _ASCII = str.maketrans("−－０１２３４５６７８９。．", "--0123456789..")
+_WITH_UNIT = re.compile(r"(-?\d[\d.,/:]*) \([A-Za-z][A-Za-z .'-]+\)")  # As in "9 (apples)".
 _PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""")
 _DOUBLED_BACKSLASH = re.compile(r"(?<!\\)\\\\(?:[dt]?frac|sqrt|pi|text)")
 
@@ -79,6 +81,8 @@ def markup_fault(label: str, scorer: Scorer | None) -> str | None:
         return FULL_STOP
     if _PRINTED_LIST.fullmatch(label):
         return PRINTED_LIST
+    if _WITH_UNIT.fullmatch(label):
+        return UNIT_IN_BRACKETS
     if _LOOKALIKE.search(label) and scorer is not Scorer.SYMPY:
         return LOOKALIKE
     return _SCORER_FAULTS[scorer](label)
@@ -158,6 +162,8 @@ def without_markup(label: str) -> str:
         if not inner or inner.endswith("\\") or not _balanced(inner) or _closes_first(inner):
             break
         label = inner
+    if number := _WITH_UNIT.fullmatch(label):
+        return number[1]
     # verl's scorers ignore these signs once they are escaped, so the unit can stay.
     if _PRICE.fullmatch(label):
         return label.replace("$", "\\$")

@@ -64,6 +64,7 @@ def _are_suspect(labels: pa.StringArray, scorer: Scorer | None) -> NDArray[np.bo
     suspect |= (
         is_numeric & (counts[_POINT] > 0) & ((last <= ord("0")) | (last > ord("9")))
     )  # `1.0`, or `1.0` and a unit.
+    suspect |= is_numeric & (last == ord(")")) & (counts[_SPACE] > 0)  # A unit in brackets.
     if scorer is Scorer.GSM8K:
         suspect |= counts[_NOT_DIGIT] > 0
     return suspect
