@@ -21,7 +21,7 @@ from stream_curate.model.manifest import (
 )
 from stream_curate.read.inputs import InputSpec
 from stream_curate.recipe import RESOURCES, Reading, Recipe, flags_of, listed
-from stream_curate.rules.labels.scorers import source_warning
+from stream_curate.rules.labels.scorers import scorer_for, source_warning
 from stream_curate.rules.table import rules_of
 from stream_curate.runtime.disk import Sealed
 from stream_curate.units import as_typed, counted
@@ -57,7 +57,8 @@ def describe(
         raise CurateError(f"{opening}. Check the inputs and the options.", *warnings[:5])
     inputs = [_input_counts(spec, tally, recipe.keep_source) for spec in specs]
     warnings = [*warnings, *filter(None, map(_conflict_warning, inputs))]
-    if recipe.trainer == "verl":
+    # With benchmarks comes a reward function, which scores the training rows under any name.
+    if recipe.trainer == "verl" and (scorer_for(prompting.data_source) or not benchmarks):
         warnings += filter(None, [source_warning(prompting.data_source, (prompting.system or "") + prompting.template)])
     # Release 0.2.0 knows one layout and one split. It can open any folder that has no more than that.
     is_plain = recipe.trainer == "verl" and not (columns or prompting.system or counts.validation or benchmarks)

@@ -9,6 +9,7 @@ from stream_curate.read.advice.sample import SHORT, Field, Record, fields_of, mo
 from stream_curate.read.advice.statement import Statement, statements
 from stream_curate.read.batch import descend
 from stream_curate.read.evals.options import RIGHT_OPTION, Options, options_in
+from stream_curate.read.fields.printed import as_listed
 from stream_curate.read.fields.values import answer_text, final_answer, reply_in, unlisted
 from stream_curate.recipe import Reading, Recipe
 
@@ -77,6 +78,7 @@ class Labels:
 
 def _labels(value: Any) -> list[str]:
     """A list of texts gives the accepted answers, but a list of several numbers is one answer."""
+    value = as_listed(value)
     if type(value) is list and len(value) > 1 and not any(type(item) is str for item in value):
         value = str([answer_text(item) for item in value]).replace("'", "")
     labels = []

@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 from stream_curate.read.advice.sample import Record
 from stream_curate.read.advice.statement import Statement
 from stream_curate.read.batch import descend
+from stream_curate.read.fields.printed import as_listed
 from stream_curate.read.fields.values import answer_text
 
 Options = dict[str, str]  # Each option's text, by its letter.
@@ -20,7 +21,9 @@ _LETTER = re.compile(r"\(?([A-Za-z]) ?[).:] *")
 
 def options_in(record: Record, where: Statement) -> tuple[Options, str]:
     """The options if they are listed one by one, and otherwise the text that follows the question."""
-    values = [value for field in where.options if (value := descend([record], field.path)[0]) not in (None, "")]
+    values = [
+        as_listed(value) for field in where.options if (value := descend([record], field.path)[0]) not in (None, "")
+    ]
     if len(values) == 1 and type(values[0]) is str:
         return {}, values[0].strip()
     holder = descend([record], where.question.path[:-1])[0]
