@@ -1,4 +1,4 @@
-"""A new rule or layout is one file and one line, exactly as docs/architecture.md shows."""
+"""A new rule, format or layout is one file and one line, exactly as docs/architecture.md shows."""
 
 import re
 import shutil
@@ -52,3 +52,11 @@ def test_a_new_layout():
     assert "`target`" in Path("out/README.md").read_text()
     assert "kept, at index 0" in command("explain", "out", "5").stdout
     command("verify", "out")
+
+
+def test_a_new_format():
+    command = extended("read/formats/bars.py", "read/formats/table.py", "    parquet.Parquet,\n", "    bars.Bars,\n")
+    leak = "A train covers 210 km in 3 hours. What is its speed?"
+    write("in", f"bars|1|What is 1 + 1?|2|\nbars|2|What is 2 + 3?|5|\nbars|3|{leak}|70|\nbars|4|What is 9 - 1?\n")
+    command("in", "-o", "out", "--blocklist", write("ids", "bars|2\n"), "--eval", write("bench", f"bars|9|{leak}|70\n"))
+    assert (Result().ids, Result().reasons) == (["1"], {2: "blocklisted", 3: "contaminated", 4: "malformed"})

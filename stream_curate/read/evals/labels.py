@@ -12,9 +12,9 @@ from stream_curate.read.evals.options import RIGHT_OPTION, Options, options_in
 from stream_curate.read.fields.printed import as_listed
 from stream_curate.read.fields.values import answer_text, final_answer, reply_in, unlisted
 from stream_curate.recipe import Reading, Recipe
+from stream_curate.rules.labels.markup import without_unit
 
 _OPTION_LETTER = re.compile(r"\(([A-Za-z])\)|([A-Za-z])")
-_WITH_UNIT = re.compile(r"(-?[\d.,/:]+) \([A-Za-z][A-Za-z .'-]+\)")  # As in ASDiv's "9 (apples)".
 _LISTS_OPTIONS = re.compile(r"\b[Aa] ?\).*\b[Bb] ?\)", re.DOTALL)
 _WRONG = {"incorrect", "wrong", "type", "model", "predicted", "generated"}
 _LONGEST = 400  # A longer text is a worked solution.
@@ -86,8 +86,7 @@ def _labels(value: Any) -> list[str]:
         text = str(item) if type(item) is bool else answer_text(item)
         if type(text) is str:
             label = final_answer(unlisted(text.encode(errors="replace").decode())).strip()
-            number = _WITH_UNIT.fullmatch(label)
-            labels.append(number[1] if number else label)
+            labels.append(without_unit(label))
     return [label for label in labels if 0 < len(label) <= _LONGEST]
 
 

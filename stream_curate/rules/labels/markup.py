@@ -162,14 +162,18 @@ def without_markup(label: str) -> str:
         if not inner or inner.endswith("\\") or not _balanced(inner) or _closes_first(inner):
             break
         label = inner
-    if number := _WITH_UNIT.fullmatch(label):
-        return number[1]
+    label = without_unit(label)
     # verl's scorers ignore these signs once they are escaped, so the unit can stay.
     if _PRICE.fullmatch(label):
         return label.replace("$", "\\$")
     if label.count("$") == 1 and len(label) > 1 and not label.endswith("\\$"):
         label = label.strip("$ ")  # Its partner was lost when the label was cut out of a solution.
     return label.replace("%", "\\%") if _PERCENTAGE.fullmatch(label) else label
+
+
+def without_unit(label: str) -> str:
+    number = _WITH_UNIT.fullmatch(label)
+    return number[1] if number else label
 
 
 def _boxed_result(label: str) -> str | None:
