@@ -14,7 +14,7 @@ from stream_curate.read.streams import Content, open_source
 from stream_curate.runtime.budget import ReadSizes
 from stream_curate.units import MIB
 
-_SAMPLE_RECORDS, _SAMPLE_BYTES = 200, 2 * MIB
+SAMPLE_RECORDS, _SAMPLE_BYTES = 200, 2 * MIB
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Reader:
         for batch in self.batches(source, [WHOLE]):
             yield from _whole_records(batch)
 
-    def sample(self, source: Source, most: int = _SAMPLE_RECORDS) -> list[WholeRecord]:
+    def sample(self, source: Source, most: int = SAMPLE_RECORDS) -> list[WholeRecord]:
         return first_records(self._batches(source, [WHOLE], ()), most)
 
     def _batches(self, source: Source, paths: Sequence[FieldPath], to_the_end: Sequence[FieldPath]) -> Iterator[Batch]:
@@ -62,7 +62,7 @@ class Reader:
             yield from found.decode(part, Request(paths, self.sizes))
 
 
-def first_records(batches: Iterable[Batch], most: int = _SAMPLE_RECORDS) -> list[WholeRecord]:
+def first_records(batches: Iterable[Batch], most: int = SAMPLE_RECORDS) -> list[WholeRecord]:
     """Of batches that were read `WHOLE`. They are fewer where the records are large."""
     found: list[WholeRecord] = []
     size = 0

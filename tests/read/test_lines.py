@@ -29,6 +29,21 @@ def test_an_array_among_lines_is_no_single_record(limit, array_first):
         curated(b"".join(parts[:: -1 if array_first else 1]), max_record_size=limit)
 
 
+@pytest.mark.parametrize("column", [list, lambda values: dict(enumerate(values))])
+@pytest.mark.parametrize("options", [{}, {"problem_field": "problem.0", "answer_field": "answer.0", **LOOSE}])
+def test_a_table_in_one_object_is_no_single_record(column, options):
+    table = {"problem": column(["What is 1 + 1?", "What is 1 + 2?"]), "answer": column(["2", "3"])}
+    with pytest.raises(CurateError, match=r'holds a whole table.*orient="records"'):
+        curated([table], **options)
+    if options:
+        assert curated([table, table], **options).reasons == {2: "duplicate"}
+
+
+def test_a_large_table_in_one_object():
+    with pytest.raises(CurateError, match="holds a whole table"):
+        curated([{"problem": dict.fromkeys(range(99), "Why?"), "answer": {}}], max_record_size=100)
+
+
 def test_an_input_that_ends_inside_a_record(tiny_buffers):
     whole = jsonl(records(100))
     for numbered in (False, True):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
@@ -21,10 +20,12 @@ from stream_curate.read.framing import lines_of, record_of
 from stream_curate.read.lines import Lines
 from stream_curate.read.parsing import NOT_UTF8, too_large
 from stream_curate.read.streams import BOM, Chunks, Content
+from stream_curate.runtime import allocators
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_RELEASE_EVERY = 4  # Blocks. Arrow's parser leaves holes in the heap, which would add up to 25 MiB.
 _STRAY = "text follows a cell's closing quote; a quote inside a cell must be doubled, and the cell quoted"
 _SPACED = "a space stands before a cell's opening quote"
 
@@ -61,7 +62,10 @@ class Csv(LineFormat):
         return len(lines) - len(self._blanks(lines))
 
     def decode_blocks(self, blocks: Chunks, request: Request, name: str, before: int = 0) -> Iterator[Batch]:
-        return map(partial(self._decode, request), blocks)
+        for number, block in enumerate(blocks, 1):
+            yield self._decode(request, block)
+            if number % _RELEASE_EVERY == 0:
+                allocators.release()
 
     def _decode(self, request: Request, block: bytes) -> Batch:
         from stream_curate.model.arrays import take
