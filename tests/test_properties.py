@@ -41,7 +41,7 @@ def test_rows_and_rejects_are_the_reference_s(seed, tiny_buffers):
     assert Result().rows == rows
     assert {(r["source"], r["line"]): (r["reason"], r.get("kept_id")) for r in Result().rejects} == rejects
     assert (counts["read"], counts["kept"]) == (len(rows) + len(Result().rejects), len(rows))
-    assert verify(Path("out"), "scratch") == []
+    assert verify(Path("out"), "scratch").findings == []
 
 
 def test_tiny_buffers_really_spill(tiny_buffers, monkeypatch):
