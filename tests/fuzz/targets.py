@@ -210,6 +210,7 @@ SEEDS = {
         parquet(records(3), compression="none"),
         arrow(_NESTED, stream=True),
         arrow(_NESTED, compression="zstd"),
+        arrow(_NESTED).replace(b"content", b"conten\xff"),
         b'Title;;\r\nid;problem;answer\r\n1;"a\nb";2\r\n',
         b'["a", "1"]\n[{"from": "human", "value": "b"}]\n',
         b'why,id\n"a",7.0\n',

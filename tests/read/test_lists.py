@@ -165,7 +165,7 @@ def test_each_blocklist_that_blocks_nothing_is_named_even_when_quiet():
     ids=range(6),
 )
 def test_evaluation_files(content):
-    rows = [record(1, TRAIN.upper().replace("WHAT IS", "Find"), "60"), record(2, TRAIN.replace("210", "260"), "70")]
+    rows = [record(1, TRAIN.replace("What is", "Find"), "60"), record(2, TRAIN.replace("210", "260"), "70")]
     message = run("-o", "out", "--eval", write("bench", content), stdin=jsonl(rows)).stderr
     (reject,) = Result().rejects
     assert (reject["id"], reject["reason"]) == ("1", "contaminated")

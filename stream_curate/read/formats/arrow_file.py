@@ -32,13 +32,18 @@ def read_batches(file: Stored, span: range, request: Request) -> Iterator[Batch]
 
 def _stored(source: pa.BufferReader, is_stream: bool, span: range) -> Iterator[pa.RecordBatch]:
     options = pa.ipc.IpcReadOptions(use_threads=False)
+    reader = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(source, options=options)
+    _names_in(pa.struct(reader.schema))  # Fails here, and not while values are built, if a name is not UTF-8.
     if not is_stream:
-        yield from map(pa.ipc.open_file(source, options=options).get_batch, span)
+        yield from map(reader.get_batch, span)
         return
-    reader = pa.ipc.open_stream(source, options=options)
     source.seek(max(span.start, source.tell()))
     while source.tell() < span.stop:
         yield reader.read_next_batch()
+
+
+def _names_in(kind: pa.DataType) -> list[str]:
+    return [name for field in map(kind.field, range(kind.num_fields)) for name in (field.name, *_names_in(field.type))]
 
 
 def _tables(stored: Iterator[pa.RecordBatch], request: Request) -> Iterator[pa.RecordBatch]:
