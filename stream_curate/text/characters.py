@@ -15,8 +15,8 @@ _COMMANDS = """
 """
 _SYMBOLS = (
     {entry[0]: f"\\{entry[1:]} " for entry in _COMMANDS.split()}
-    | dict(zip("−–‐‑‒—―⁄∕∣‘’′“”«»、【】", '-------//|\'\'\'"""",[]', strict=True))
-    | {"。": ". ", "°": "^\\circ ", "º": "^\\circ "}
+    | dict(zip("−–‐‑‒—―⁄∕∣‘’′“”«»【】", '-------//|\'\'\'""""[]', strict=True))
+    | {"。": ". ", "、": ", ", "，": ", ", "°": "^\\circ ", "º": "^\\circ "}
 )
 _NEITHER_ASCII_NOR_HAN = re.compile("[^\x00-\x7f\u4e00-\u9fff]{1,40}")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿⁱ]+")

@@ -149,6 +149,7 @@ def _plain_numbers(text: Bytes) -> tuple[Bytes, Mask]:
     commas = sparse_positions(digits[:-1] & (text[1:] == ord(","))) + 1
     sizes = np.where((text[commas + 1] == ord(" ")) & (text[commas + 2] == ord(" ")), 3, 1)
     groups = (digits[(commas + sizes)[:, None] + np.arange(4)] == (True, True, True, False)).all(axis=1)
+    groups &= ~digits[commas[:, None] - np.arange(1, 5)].all(axis=1)  # Four digits before it make a list.
     if groups.any():
         text[ramps(commas[groups], sizes[groups])] = _UNUSED_BYTE
         text = np.frombuffer(text.tobytes().replace(bytes([_UNUSED_BYTE]), b""), np.uint8)

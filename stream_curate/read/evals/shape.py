@@ -10,7 +10,13 @@ from stream_curate.read.advice.sample import Field, Record, fields_of, mostly, n
 from stream_curate.read.advice.statement import ASKS, TITLE, Statement, repeats, statement_among, statements
 from stream_curate.read.evals.labels import Labels, value_at
 from stream_curate.read.evals.options import options_in, with_options
-from stream_curate.read.evals.trimming import last_problem, without_example_turns, without_solution
+from stream_curate.read.evals.trimming import (
+    earlier_turns,
+    last_problem,
+    without_answer_form,
+    without_example_turns,
+    without_solution,
+)
 from stream_curate.read.fields.values import joined_text, user_message
 from stream_curate.recipe import Reading, Recipe
 from stream_curate.text.wrappers import is_only_instruction, strip_wrapper
@@ -66,8 +72,10 @@ class Shape:
         return {value.strip() if type(value) is str else bool(value) for value in values if value is not None} == {""}
 
     def read(self, record: Record) -> Found | None:
-        record = without_example_turns(record)
+        earlier, record = earlier_turns(record), without_example_turns(record)
         found, layout = self._by_layouts(record)
+        if found and not _stands_alone(found.statement):  # It may only follow up on the real problem.
+            found.other_forms.extend(text for text in earlier[-1:] if not is_no_problem(text))
         named_text = self._text(statements([record], self._named)[0]) if self._named else ""
         if self._named and named_text and not (found and last_problem(named_text) in found.statement):
             self._used[self._named] = None
@@ -142,7 +150,7 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
     labels = layout.labels.of(record, options)
     asked, is_confirmed = without_solution(stem, labels)
     needs_options = (options or listed) and _POINTS_AT_OPTIONS.search(stem) and not _stands_alone(stem)
-    forms = [] if needs_options else [stem, asked]
+    forms = [] if needs_options else [stem, asked, without_answer_form(asked)]
     if question != (whole := strip_wrapper(_as_written(written))):
         forms.append(whole)  # A row that equals the field goes, whatever we make of the field.
     if story and (_stands_alone(question) or (_DIGIT.search(question) and not _DIGIT.search(story))):
@@ -151,7 +159,8 @@ def _read(record: Record, layout: _Layout, text_of: Callable[[Any], str]) -> Fou
         forms.append(given)
     if story and ASKS.search(story) and not ASKS.search(question):
         forms.append(story)
-    forms += filter(_stands_alone, versions)
+    # Beside a story, a second field may hold only the closing question. Otherwise it is the whole problem again.
+    forms += (text for text in versions if _stands_alone(text) or (ASKS.search(text) and not (story or given)))
     return Found(with_options(asked if is_confirmed else stem, options, listed), forms, labels)
 
 

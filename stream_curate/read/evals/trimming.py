@@ -20,7 +20,13 @@ _SOLUTION = re.compile(r"(?<!\S)[#*]*(?:Answer|Solution|答案|解答|解析)\**
 _ASKING = re.compile(r"[?？]|\b(?:Find|Compute|Calculate|Determine|Evaluate|Solve|Simplify|Express)\b|求")
 _SENTENCE_END = re.compile(r"[.?!](?=\s)|[\n。？！]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_WHOLE_WORDS = re.compile(r".*[\s。？！：>|<]", re.DOTALL)
+_FORM_OF_ANSWER = re.compile(
+    r"(?<=[.?])\s+\(?(?:Express|Enter|Give|Write|Round|State|List|Provide|Leave)\b[^.?]{0,40}"
+    r"\b(?:answers?|values|solutions|them)\b[^?]{0,200}\Z"
+)
 _FEWEST_SHARING = 3
+_LONGEST_FORM = 300
 _LONGEST_CLOSE = 60  # A solution has at most so many characters after its result, as in "minutes in all."
 
 
@@ -40,6 +46,19 @@ def _last_turns(messages: list[Any]) -> list[Any]:
         elif messages_of([message], ASSISTANT):
             replies.append(message)
     return [{"role": "user", "content": "\n".join(asked)}, *replies]
+
+
+def earlier_turns(record: Record) -> list[str]:
+    """What the user said before the turns that `without_example_turns` keeps."""
+    chats = [value for value in record.values() if len(messages_of(value, USER)) > 1]
+    turns = [(user_message([turn]), user_message(_last_turns(chat))) for chat in chats for turn in chat]
+    return [strip_wrapper(text) for text, last in turns if text and last and text not in last]
+
+
+def without_answer_form(text: str) -> str:
+    """Without a closing "Express your answer as ...", which other sets drop or replace with their own."""
+    form = _FORM_OF_ANSWER.search(text, max(0, len(text) - _LONGEST_FORM))
+    return text[: form.start()] if form and _ASKING.search(text, 0, form.start()) else text
 
 
 def last_problem(prompt: str) -> str:
@@ -89,9 +108,9 @@ class SharedMargins:
         if len(texts) < _FEWEST_SHARING:
             return cls()
         opening, closing = commonprefix(texts), commonprefix([text[::-1] for text in texts])[::-1]  # noqa: RUF071
-        before = opening[: max((end.end() for end in _SENTENCE_END.finditer(opening)), default=0)]
-        first_end = _SENTENCE_END.search(closing)
-        margins = cls(before, closing[first_end.end() :] if first_end else "")
+        # Both are cut back to whole words, since the problems may also start or end alike by chance.
+        before, after = _WHOLE_WORDS.match(opening), _WHOLE_WORDS.match(closing[::-1])
+        margins = cls(before[0] if before else "", after[0][::-1] if after else "")
         # Problems from one template differ in little but their numbers, and need the sentences that they share.
         wordings = {tuple(_WORD.findall(margins.strip(text))) for text in texts}
         return margins if len(wordings) > len(texts) / 2 else cls()

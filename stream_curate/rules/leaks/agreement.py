@@ -8,6 +8,7 @@ from stream_curate.text.answers import answer_value
 
 _INTEGER = re.compile(r"[0-9]{1,9}")
 _UNKNOWN = re.compile(r"\A[a-zA-Z]=")
+_OPTION_LETTER = re.compile(r"\(?[A-E]\)?")  # It says nothing, since options come in any order.
 _MOST_PARTS = 4
 _BITS_OF_ANY_ANSWER = 3
 _MOST_BITS = 11
@@ -16,7 +17,8 @@ _MOST_BITS = 11
 def final_value(answer: str | None) -> str:
     """The value of an answer, which may close a worked solution or name its unknown. Empty if there is none."""
     final = (answer or "").rpartition("####")[2].strip().rstrip(".")
-    return _UNKNOWN.sub("", answer_value(final)) if final else ""
+    value = _UNKNOWN.sub("", answer_value(final)) if final else ""
+    return "" if _OPTION_LETTER.fullmatch(value) else value
 
 
 def recast(value: str) -> str:

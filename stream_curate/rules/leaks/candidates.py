@@ -7,12 +7,13 @@ many evaluation problems have is stock and counts for nothing, so a row's cost d
 import numpy as np
 
 from stream_curate.model.vectors import Strings
-from stream_curate.rules.leaks.clues import RARITY, Numbers, pieces, ranks, starts_run
+from stream_curate.rules.leaks.clues import RARITY, Numbers, mixed, pieces, ranks, starts_run
 from stream_curate.rules.leaks.table import Table
 from stream_curate.text.spans import Hashes, Mask, Places
 
 _MOST_FAMILIES = 4
 _MOST_FAMILIES_WITH_AN_ANSWER = 8
+_MOST_FILES = 8  # That can each use a clue to the full. This bounds a row's cost however many files there are.
 _MOST_OF_A_FAMILY = 3
 _MOST_CANDIDATES = 3
 # A clue's weight is kept in one of four fields of an integer, so that one sum gives the total of each kind.
@@ -25,7 +26,7 @@ _PROBLEM_BITS = np.uint64(22)
 
 
 class CandidateIndex:
-    def __init__(self, keys: Strings, answers: Hashes, answer_bits: Places) -> None:
+    def __init__(self, keys: Strings, answers: Hashes, answer_bits: Places, files: Places) -> None:
         """`answers` has a row for each form of the problems' answers, with 0 where there is none."""
         self._answers, self._answer_bits, count = answers, answer_bits, len(keys.sizes)
         self._sizes, numbers = keys.sizes, Numbers.of(keys)
@@ -48,7 +49,7 @@ class CandidateIndex:
         parts = [(hashes[kept], problems[kept].astype(np.int32), np.ones(len(kept), np.int32))]
 
         hashes, problems, weights = numbers.runs(_NUMBERS_INDEXED)
-        kept, _ = _distinctive(hashes, problems, families, _MOST_FAMILIES)
+        kept = _distinctive_in_its_file(hashes, problems, families, files, _MOST_FAMILIES)
         self._runs = np.bincount(problems[kept], weights[kept], count)
         parts.append((hashes[kept], problems[kept].astype(np.int32), weights[kept].astype(np.int32) * _RUNS))
 
@@ -66,7 +67,7 @@ class CandidateIndex:
         for form in answers:
             chosen = rarest[form[numbers.rows[rarest]] != 0]
             hashes, problems = numbers.with_answers(form)[chosen], numbers.rows[chosen]
-            kept, _ = _distinctive(hashes, problems, families, _MOST_FAMILIES_WITH_AN_ANSWER)
+            kept = _distinctive_in_its_file(hashes, problems, families, files, _MOST_FAMILIES_WITH_AN_ANSWER)
             parts.append((hashes[kept], problems[kept].astype(np.int32), np.full(len(kept), _ANSWERED, np.int32)))
 
         order = np.concatenate([part[0] for part in parts]).argsort(kind="stable")
@@ -82,7 +83,9 @@ class CandidateIndex:
             clues, np.concatenate([text_rows, run_rows, numbers.rows, np.arange(len(answers))])
         )
         # Numbers alone are no clue to a problem if the row lacks others of its numbers.
-        likely = np.flatnonzero((sums & _RUNS - 1 > 1) | (self._held.take(problems) & ~numbers.held.take(rows) == 0))
+        likely = np.flatnonzero(
+            (sums & _RUNS - 1 > 1) | (self._held.take(problems) & ~numbers.perhaps_held.take(rows) == 0)
+        )
         rows, problems, sums = rows.take(likely), problems.take(likely), sums.take(likely)
         text, runs = sums & _RUNS - 1, (sums & _TUPLE - 1) // _RUNS
         text_share, run_share = text / np.maximum(self._pieces[problems], 1), runs / np.maximum(self._runs[problems], 1)
@@ -91,7 +94,7 @@ class CandidateIndex:
 
         # The row's numbers beside the problem's: how many the problem has, and how many each lacks.
         wanted, held = self._held[problems], numbers.held[rows]
-        own, missing, extra = map(np.bitwise_count, (wanted, wanted & ~held, held & ~wanted))
+        own, missing, extra = map(np.bitwise_count, (wanted, wanted & ~numbers.perhaps_held[rows], held & ~wanted))
         settings = np.bitwise_count(self._settings[problems])
         settled = np.bitwise_count(self._settings[problems] ^ numbers.settings[rows]) * 2 <= settings
         bits = self.number_bits[problems] + same * self._answer_bits[problems]
@@ -112,6 +115,7 @@ class CandidateIndex:
         by_numbers |= same & (bits >= 13) & (extra == 0) & (settled | (text > 0)) & (own > 0)
         by_numbers |= (same | (run_share >= 0.5)) & (bits >= np.where(same & settled, 17, 21)) & (2 * extra <= own)
         by_numbers |= same & (text > 0) & (extra == 0)
+        by_numbers |= same & (bits >= 17) & (extra <= 1)
         by_numbers &= missing == 0
         is_tuple = (sums & _TUPLE > 0) & (
             keys.sizes[rows] < 2 * self._sizes[problems] + np.where(bits >= 5, _WRAPPER_BYTES, 20)
@@ -143,6 +147,12 @@ class CandidateIndex:
         more = np.flatnonzero(sums > 1)
         pairs = hits.take(firsts.take(more)) >> _ENTRY_BITS
         return pairs >> bits, pairs & (1 << bits) - 1, sums.take(more)
+
+
+def _distinctive_in_its_file(hashes: Hashes, problems: Places, families: Hashes, files: Places, most: int) -> Places:
+    """A problem has few numbers, and must not lose them as clues because another benchmark has them too."""
+    kept, _ = _distinctive(mixed(hashes, files[problems].astype(np.uint64)), problems, families, most)
+    return kept[_distinctive(hashes[kept], problems[kept], families, _MOST_FILES * most)[0]]
 
 
 def _distinctive(hashes: Hashes, problems: Places, families: Hashes, most: int) -> tuple[Places, Places]:

@@ -57,6 +57,8 @@ class Numbers:
     """For each text, a hash of all its numbers in order, each with the sign before it. 0 if it has none."""
     held: Hashes
     """For each text, a bit for each number over 2."""
+    perhaps_held: Hashes
+    """Also for the 200 of `200,240`, which may be a list and not a number in the thousands."""
     settings: Hashes
     """For each text, a bit for each number together with the character before it, as in `^2` or `-1`."""
 
@@ -78,7 +80,9 @@ class Numbers:
         before = np.where(two, np.where(three, around[0], around[1]), around[2])
         before[ends - two - three <= keys.offsets.take(rows)] = 0
         is_thousands = (around[4] == ord(",")) & digit[5] & digit[6] & (around[7] - np.uint8(LAST_ZERO) < 10)
-        kept = np.flatnonzero(~is_thousands | (ends + 4 >= keys.offsets[1:].take(rows)))
+        is_thousands &= ends + 4 < keys.offsets[1:].take(rows)
+        kept, doubtful = np.flatnonzero(~is_thousands), np.zeros(len(counts), np.uint64)
+        np.bitwise_or.at(doubtful, rows[is_thousands], _bits_for(values[is_thousands]))
         rows, values, before = rows.take(kept), values.take(kept), before.take(kept)
         codes = values.astype(np.uint64) + np.uint64(1)
         in_formula = _IS_SIGN.take(before)
@@ -97,7 +101,8 @@ class Numbers:
             values,
             signed=2 * codes + (before == ord("-")),
             tuples=by_row(np.add, placed),
-            held=by_row(np.bitwise_or, (values > 2).astype(np.uint64) << (codes * MIX >> _TO_A_BIT)),
+            held=(held := by_row(np.bitwise_or, _bits_for(values))),
+            perhaps_held=held | doubtful,
             settings=by_row(np.bitwise_or, in_formula.astype(np.uint64) << (settings >> _TO_A_BIT)),
         )
 
@@ -112,6 +117,11 @@ class Numbers:
 
     def with_answers(self, answers: Hashes) -> Hashes:
         return mixed(answers.take(self.rows), self.values.view(np.uint64))
+
+
+def _bits_for(values: Places) -> Hashes:
+    bits: Hashes = (values > 2).astype(np.uint64) << ((values + 1).astype(np.uint64) * MIX >> _TO_A_BIT)
+    return bits
 
 
 def mixed(first: Hashes, second: Hashes) -> Hashes:

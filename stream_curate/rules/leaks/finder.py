@@ -1,5 +1,6 @@
 """Find the rows that are evaluation problems, under whatever spelling, wording, language or wrapper."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,10 +12,12 @@ from stream_curate.model.arrays import sizes_of, strings_of
 from stream_curate.model.evals import EvalProblem
 from stream_curate.rules.leaks.agreement import agreement, answer_bits, final_value, recast
 from stream_curate.rules.leaks.candidates import CandidateIndex
+from stream_curate.rules.leaks.cores import Cores
 from stream_curate.rules.leaks.exact import ExactLookup
 from stream_curate.rules.leaks.judge import Comparison, Verdict, stands_alone
 from stream_curate.rules.leaks.statement import bare, statements
 from stream_curate.text.answers import value_hashes
+from stream_curate.text.extras import without_figures
 from stream_curate.text.spans import CHUNK_BYTES, evenly
 from stream_curate.text.spelling import spelling_keys
 from stream_curate.text.wrappers import strip_wrapper
@@ -25,6 +28,7 @@ _LONGEST_ROW = 4 * _LONGEST_COMPARED
 _GROUP_BYTES = 2 * CHUNK_BYTES
 _ROW_BYTES = 32  # What a row costs besides its text, so that a group of tiny rows is bounded too.
 _JUDGED_BYTES = 32 << 10
+_DIGIT = re.compile(r"\d")
 _COPY = Verdict(leak=True, score=1.0)
 
 
@@ -49,12 +53,14 @@ class LeakFinder:
     def __init__(self, problems: Sequence[EvalProblem]) -> None:
         self._problems = problems
         self._exact = ExactLookup(spelling_keys(strings_of([problem.text.encode() for problem in problems])))
+        self._cores = Cores(problems)
         self._answers = [final_value(problem.answer) for problem in problems]
         forms = [strings_of([form(answer).encode() for answer in self._answers]) for form in (str, recast)]
         self._index = CandidateIndex(
             spelling_keys(bare(self._compared(range(len(problems))))),
             np.stack([value_hashes(form) * (sizes_of(form) > 0) for form in forms]),
             np.fromiter(map(answer_bits, self._answers), np.intp),
+            np.unique([problem.file for problem in problems], return_inverse=True)[1],
         )
 
     def find(self, problems: pa.StringArray, answers: pa.StringArray) -> list[Match]:
@@ -82,17 +88,20 @@ class LeakFinder:
         cuts = np.diff(evenly(sizes + _ROW_BYTES, _GROUP_BYTES), prepend=-1) > 0
         cuts |= long | np.roll(long, 1)
         for first, last in pairwise([*np.flatnonzero(cuts).tolist(), len(problems)]):
-            texts = problems[first:last]
+            texts, positions = _with_and_without_extras(problems[first:last], first, bool(long[first]))
             keys = spelling_keys(texts)
             for row, (number, alone) in self._exact.find(keys).items():
                 if alone or long[first] or len(self._problems[number].text) > _LONGEST_COMPARED:
-                    best[first + row] = _COPY, number
+                    _note(best, positions[row], _COPY, number)
                 else:
-                    yield _Pair(first + row, texts[row].as_py().encode(), number, is_copy=True)
+                    yield _Pair(positions[row], texts[row].as_py().encode(), number, is_copy=True)
+            for row, number in self._cores.find(keys):
+                _note(best, positions[row], _COPY, number)
             if not long[first]:
-                for row, number in self._index.search(keys, values[first:last]):
-                    if best.get(first + row, (None,))[0] != _COPY:
-                        yield _Pair(first + row, strip_wrapper(texts[row].as_py()).encode(), number)
+                likely = self._index.search(keys, values[positions])
+                for position, number in dict.fromkeys((positions[row], number) for row, number in likely):
+                    if best.get(position, (None,))[0] != _COPY:
+                        yield _Pair(position, strip_wrapper(problems[position].as_py()).encode(), number)
             elif first not in best:
                 for windows in _windows(texts[0].as_buffer()):
                     for row, number in self._index.search(
@@ -114,12 +123,26 @@ class LeakFinder:
                 values = self._answers[number], final_value(answers[pair.position].as_py())
                 agreed = agreement(*values, bool(problem.recast), bool(row.recast))
                 bits, templated = self._index.number_bits[number], self._index.templated[number]
-                verdict = Comparison(problem, row, agreed, float(bits), bool(templated)).verdict()
-            if verdict and (pair.position not in best or verdict > best[pair.position][0]):
-                best[pair.position] = verdict, pair.problem
+                verdict = Comparison(problem, row, agreed, float(bits), bool(templated), values).verdict()
+            if verdict:
+                _note(best, pair.position, verdict, pair.problem)
 
     def _compared(self, numbers: Sequence[int]) -> pa.StringArray:
         return strings_of([self._problems[number].text[:_LONGEST_COMPARED].encode() for number in numbers])
+
+
+def _note(best: dict[int, tuple[Verdict, int]], position: int, verdict: Verdict, number: int) -> None:
+    """Of equal verdicts the first problem's stands, in whatever order they are found."""
+    if position not in best or (verdict, -number) > (best[position][0], -best[position][1]):
+        best[position] = verdict, number
+
+
+def _with_and_without_extras(texts: pa.StringArray, first: int, is_long: bool) -> tuple[pa.StringArray, list[int]]:
+    """A row with options or a diagram is sought twice, since their numbers would hide a problem that has neither."""
+    # Where the rest has no number, they are the row's givens.
+    changes = {} if is_long else {row: text for row, text in without_figures(texts).items() if _DIGIT.search(text)}
+    positions = [*range(first, first + len(texts)), *(first + row for row in changes)]
+    return pa.concat_arrays([texts, strings_of([text.encode() for text in changes.values()])]), positions
 
 
 def _windows(row: pa.Buffer) -> Iterator[list[bytes]]:

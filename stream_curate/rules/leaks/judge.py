@@ -1,5 +1,6 @@
 """Decide whether a row has an evaluation problem's givens: it is alike beyond chance, and changes none of them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +8,16 @@ from functools import cached_property
 from stream_curate.rules.leaks.changes import Block, Change, aligned, change, in_order
 from stream_curate.rules.leaks.likeness import Likeness, share
 from stream_curate.rules.leaks.statement import BRACKET, LETTER, NUMBER, SMALL_NUMBERS, SPOKEN_SIGNS, Statement, hashed
+from stream_curate.text.spans import hashes_of
 
 _JOINERS = SPOKEN_SIGNS | hashed("+ - * / ^ ! not and or")
+_SELF_CONTAINED = re.compile(r"(?s)[A-Z][a-z].*(?:\$|\\[\])]|\?)")  # It opens a sentence, and closes its last formula.
 _CLOSE = 0.6
 _LONG = 25
 """Tokens. A problem this long is still recognised with a sign or a term astray."""
 _SHORT = 12
+_TELLING_ANSWER = 5
+"""Bits. Any answer but 0, 1 or 2 has as many."""
 _TELLING_BITS = 8
 """Numbers this rare tell a problem from others. Without them, its words must."""
 
@@ -25,6 +30,8 @@ class Verdict:
 
 def stands_alone(problem: Statement, row: Statement) -> bool:
     """For a row that holds the whole problem: is it more than a part of some longer expression?"""
+    if _SELF_CONTAINED.fullmatch(problem.text) and problem.text in row.text:
+        return True
     size = len(problem.tokens)
     firsts = (at for at, token in enumerate(row.tokens) if [token] == problem.tokens[:1])
     starts = [at for at in firsts if row.tokens[at : at + size] == problem.tokens]
@@ -50,10 +57,13 @@ def _extends(row: Statement, edge: int, step: int, size: int) -> bool:
 class Comparison(Likeness):
     templated: bool
     """Whether most of the problem's text is also that of other evaluation problems."""
+    labels: tuple[str, str]
+    """The values of the problem's answer and of the row's."""
 
     def verdict(self) -> Verdict | None:
         """None for a row that is not even close."""
         leak = not self._other_numbers() and (self._is_part or self.is_enough()) and not self._changed()
+        leak = leak or self._is_asked_backwards()
         return Verdict(leak, round(self.text, 3)) if leak or self.text >= _CLOSE else None
 
     @cached_property
@@ -84,6 +94,15 @@ class Comparison(Likeness):
     def _given_part(self) -> range:
         return self._extent[0] if self._is_part else range(self.problem.question)
 
+    def _is_asked_backwards(self) -> bool:
+        """Whether the row gives the problem's answer, and asks for the one given that it leaves out."""
+        if self.text < _CLOSE or self.templated or not all(label.isdigit() for label in self.labels):
+            return False
+        answer, label = hashes_of(self.labels).tolist()
+        ours, theirs = self.problem.numbers, self.row.numbers
+        is_restated = len(self.row.tokens) > len(self.problem.tokens) and answer in theirs and label in ours
+        return is_restated and ours - theirs <= {label} and theirs - ours <= {answer}
+
     def _other_numbers(self) -> bool:
         problem, row, part = self.problem, self.row, self._given_part
         given = set(problem.of_kinds(NUMBER, start=part.start, end=part.stop))
@@ -101,7 +120,9 @@ class Comparison(Likeness):
         if in_order(problem.wording, row.wording) >= 0.75 * len(problem.wording):
             if self._other_formulas(lenient):
                 return True
-        elif lenient and (answers.same or self.translated):
+        elif (lenient and self.translated) or (
+            answers.same and not self._is_strict and (lenient or answers.bits >= _TELLING_ANSWER)
+        ):
             return False  # Whoever makes a variant keeps the wording, so this is a retelling.
         if not answers.same and self._other_subject():
             return True

@@ -63,7 +63,11 @@ class Likeness:
     def _same_text(self) -> bool:
         """The whole text, or all of it before the question."""
         same_words = self._words >= 0.6 or len(self.problem.words - self.row.words) == 1
-        if self.text >= 0.5 and same_words and self.formulas >= 0.6:
+        values = self.problem.givens()
+        same_values = len(values) > 1 and values == self.row.givens()
+        if self.text >= 0.5 and same_words and (self.formulas >= 0.6 or same_values):
+            return True
+        if self.text >= 0.35 and values == self.row.givens() and self.number_bits + len(values) >= 11:
             return True
         givens = grams(self.problem.tokens[: self.problem.question])
         return (self.number_bits >= 9 or len(givens) >= 15) and share(givens, self.row.grams) >= 0.75
@@ -106,7 +110,10 @@ class Likeness:
             return bits >= 13
         if symbols >= 0.65 and (self.translated or self._shared_words):
             return bits >= (16 if self.answers.same else 20)
-        return self.answers.same and bits >= (20 if self._words >= 0.2 and self._shared_words else 28)
+        needed = 20 if self._words >= 0.2 and self._shared_words else 28
+        if theirs <= problem.numbers and (self.translated or self._shared_words):
+            needed = min(needed, 21 if self.translated else 24)
+        return self.answers.same and bits >= needed
 
     def _symbols(self) -> float:
         """The lesser part of either text's numbers, letters and signs that the other has as often, in any order."""
