@@ -14,19 +14,18 @@ from tests.benchmarks.harness import corpus_of, row
 STAGES = {
     "Coordinate, publish": "pipeline build",
     "Report": "pipeline render_report",
-    "Scan: read, sort, spill": "engine.first_pass _scan",
+    "Scan: read, sort, spill": "passes.first_pass _scan",
     "Scan: parse": "read.json_columns ColumnDecoder.decode",
-    "Scan: trim, check, hash": "engine.scan _judge",
-    "Rank": "engine.first_pass rank",
-    "Resolve": "engine.first_pass resolve",
-    "Plan shards": "engine.second_pass plan_shards",
-    "Emit: merge and gather": "engine.emit emit",
-    "Emit: tally, samples": "engine.emit observe",
-    "Emit: doubtful labels": "engine.emit _warn",
+    "Scan: take out the fields": "read.pieces extract",
+    "Scan: check, hash": "passes.scan _stored",
+    "Rank": "passes.first_pass rank",
+    "Resolve": "passes.first_pass resolve",
+    "Emit: merge and gather": "passes.emit emit",
+    "Emit: tally, samples": "passes.emit observe",
+    "Emit: doubtful labels": "passes.kept _checked_answers",
     "Emit: parquet": "write.parquet ParquetSink._end_chunk",
-    "Emit: JSON": "engine.emit _write",
-    "Emit: SHA-256, write": "disk Sink.write",
-    "Emit: sync": "disk Sink.seal",
+    "Emit: JSON": "passes.emit _write",
+    "Emit: SHA-256, write": "runtime.disk Sink.write",
 }
 SERIAL = ("Coordinate, publish", "Report")
 
@@ -55,13 +54,13 @@ def stages(work, arguments):
             owner = getattr(owner, name)
         setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
     plan = budget.plan
-    budget.plan = lambda *given: replace(plan(*given), workers=1, lane_bytes=0, pooled=False)
+    budget.plan = lambda *given, **named: replace(plan(*given, **named), workers=1, lane_bytes=0, pooled=False)
 
     rounds = []
     for _ in range(arguments.repeats):
         shutil.rmtree(work / "ours", ignore_errors=True)
         spent.clear()
-        curate(shards, work / "ours", blocklist=blocklist)
+        curate(shards, work / "ours", blocklist=blocklist, keep_blocklisted_copies=True)
         rounds.append(spent.copy())
     best = min(rounds, key=Counter.total)
     row("Stage", "CPU-seconds", "Share", header=True)

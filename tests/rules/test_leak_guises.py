@@ -35,6 +35,10 @@ def test_a_dash_after_a_closed_formula_is_no_minus():
     assert leaked([f"Task 3 - {text} - 5 marks" for text in SHORT], [{"problem": text} for text in SHORT]) == [0, 1, 2]
 
 
+def test_capitals_are_still_words():
+    assert leaked([BAKERY.upper().replace("HOW MANY", "Find the")], [{"problem": BAKERY}]) == [0]
+
+
 def test_options_hide_nothing():
     rows = [(text.rstrip(".?") + " (A) 6 (B) 81 (C) 95 (D) 12", "C") for text in SHORT]
     assert leaked(rows, [{"problem": text, "answer": "95"} for text in SHORT]) == [0, 1, 2]
@@ -53,7 +57,7 @@ def test_a_problem_that_is_asked_backwards():
 
 
 def test_another_file_takes_no_clue_away():
-    known = "In triangle $ABC$, $AB=5$, $BC=9$ and $AC=10$. Its circumcircle's tangents at $B$ and $C$ meet in $D$. Find $AD$."
+    known = "In triangle $ABC$, $AB=5$, $BC=9$ and $AC=10$. The tangents at $B$ and $C$ meet in $D$. Find $AD$."
     retold = ("三角形 $ABC$ 中，$AB=5$，$BC=9$，$AC=10$，外接圆在 $B$、$C$ 处的切线交于 $D$，求 $AD$。", "325/22")
     others = [
         {"problem": f"A shop sells 5, 9 and 10 of {n} things. How many stay?", "answer": "1"} for n in range(30, 60)

@@ -8,6 +8,7 @@ from itertools import compress, pairwise
 import numpy as np
 import pyarrow as pa
 
+from stream_curate.model.arrays import strings_of
 from stream_curate.text.spans import hashes_of
 from stream_curate.text.tokens import DIAGRAM, Kind, tokenize, without
 
@@ -44,6 +45,7 @@ _OPTION = r"(?:\\(?:text|math)[a-z]*\s*\{{\s*)?(?:\(\s*{0}\s*\)|\b{0}[.):：．]
 _OPTIONS = rf"(?s)(\d.*?){'.+?'.join(map(_OPTION.format, 'ABCD'))}[^\n]*(?:\s*{_OPTION.format('E')}[^\n]*)?"
 # The numbers of list items and of equations.
 _LABELS = r"(?m)^\s*(?:\d[.)]|-) +|(?:^|[\s$;:；：]|\\q?quad)[(（]\d[)）]"
+_SHOUTED = re.compile(r" [A-Z]{3,} [A-Z]{2,} [A-Z]{2}")  # These capitals are words, and not the names of points.
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -141,6 +143,9 @@ def bare(texts: pa.StringArray) -> pa.StringArray:
 
 
 def statements(texts: pa.StringArray) -> list[Statement]:
+    written = texts.to_pylist()
+    if any(map(_SHOUTED.search, written)):
+        texts = strings_of([(text.lower() if _SHOUTED.search(text) else text).encode() for text in written])
     found = tokenize(bare(texts))
     # A multiplication sign is needed only between two numbers.
     firm = (found.kinds == NUMBER) | (found.kinds == NUMERAL)
@@ -152,7 +157,7 @@ def statements(texts: pa.StringArray) -> list[Statement]:
     found = found.where(~is_stop)
     tokens, kinds = found.hashes.tolist(), found.kinds.tobytes()
     read = []
-    for text, (start, end) in zip(texts.to_pylist(), pairwise(found.offsets.tolist()), strict=True):
+    for text, (start, end) in zip(written, pairwise(found.offsets.tolist()), strict=True):
         own, own_kinds = tokens[start:end], kinds[start:end]
         if not _TRUTHS.isdisjoint(own) and sum(map(own.count, _TRUTHS)) >= _FEWEST_GIVENS:
             # Words are the operators of a Boolean expression.
