@@ -30,6 +30,11 @@ def substituted(array: pa.StringArray, old: str, new: str) -> pa.StringArray:
     return kernel("replace_substring", array, options=_compute.ReplaceSubstringOptions(old, new))
 
 
+def without(array: pa.StringArray, pattern: str, replacement: str) -> pa.StringArray:
+    """`pattern` is in RE2's syntax."""
+    return kernel("replace_substring_regex", array, options=_compute.ReplaceSubstringOptions(pattern, replacement))
+
+
 def matching(array: pa.StringArray, pattern: str) -> NDArray[np.bool_]:
     """`pattern` is in RE2's syntax."""
     found = kernel("match_substring_regex", array, options=_compute.MatchSubstringOptions(pattern))

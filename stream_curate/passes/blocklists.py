@@ -23,7 +23,8 @@ class Blocklist:
     ids: int
     stray: str | None  # A text id of its, unless a record turns out to have a text id too.
     remarks: Remarks
-    blocked: int = 0  # Records, once they are ranked.
+    named: int = 0  # Records, once they are ranked.
+    blocked: int = 0  # Those of them that are not malformed.
 
     def check_kinds(self, records: Sequence[Run]) -> None:
         """A list of text ids for records with integer ids, or the reverse, is not the list for these records."""
@@ -45,10 +46,10 @@ class Blocklist:
     def warning(self) -> str | None:
         if not self.ids:
             return f"the blocklist {self.name} is empty, so it blocked nothing."
-        if not self.blocked:
+        if not self.named:
             return (
                 f"the blocklist {self.name} matches no record, so it blocked nothing. "
-                f"Check that its {counted(self.ids, 'id')} are meant for these inputs."
+                f"Check that it is meant for these inputs: it has {counted(self.ids, 'id')}."
             )
         if self.stray:
             return (

@@ -40,7 +40,7 @@ def emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
     with ExitStack() as stack:
         sinks = {name: stack.enter_context(Sink(fresh_path(staging, "part"))) for name in names}
         parquet = stack.enter_context(ParquetSink(sinks[".parquet"], layout))
-        with Background(job.budget.lane_bytes) as to_parquet, Background(job.budget.lane_bytes // 3) as to_disk:
+        with Background(job.budget.queue_bytes) as to_parquet, Background(job.budget.queue_bytes // 3) as to_disk:
             for view in views(job, corpus, shard.span, reader):
                 codes = view.window.rows["code"]
                 if not shard.is_validation:

@@ -94,7 +94,7 @@ def _ranked(
         ranked = list(steps.tasks.map(rank, ((steps.job, records, span, lists, shared_digits) for span in spans)))
     retire(steps.tasks, consulted)
     for at, blocklist in enumerate(blocklists):
-        blocklist.blocked = sum(part.blocked[at] for part in ranked)
+        blocklist.named, blocklist.blocked = map(sum, zip(*(part.matches[at] for part in ranked), [0, 0], strict=True))
     return ranked
 
 

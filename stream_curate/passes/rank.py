@@ -20,7 +20,7 @@ class Ranked:
     verdicts: list[Run]  # By rank.
     guards: list[Run]  # By rank, the rough keys of the blocklisted records whose copies must go.
     sightings: list[Run]  # Under --near-duplicates, the group of each row that may be kept.
-    blocked: list[int]  # The records that each blocklist rejects.
+    matches: list[list[int]]  # For each blocklist, the records that it names, and those of them that are not malformed.
 
 
 def rank(
@@ -39,7 +39,7 @@ def rank(
 
         digits = KeyFilter.of_shared(shared_digits, budget)
     followers: list[Follower] = []
-    matches = [0] * len(blocklists)
+    matches = np.zeros((len(blocklists), 2), np.int64)
     next_rank = span.rank
     for rows, origins in merge(records, span, budget.key_bytes):
         keys, codes = np.ascontiguousarray(rows["key"]), rows["code"]
@@ -52,7 +52,7 @@ def rank(
         for number, follower in enumerate(followers):
             for positions, _ in follower.find(keys):
                 listed[positions] = True
-                matches[number] += int(np.count_nonzero(codes[positions] > BLOCKLISTED))
+                matches[number] += len(positions), np.count_nonzero(codes[positions] > BLOCKLISTED)
         # A listed record has no vote, but it guards its problem wherever that could be read, even if it is malformed.
         guarding = listed & (rows["sizes"][:, Text.PROBLEM] > 0) & guards_copies(job.recipe)
         indexed = np.where(listed, guarding, votes(codes))
@@ -76,4 +76,4 @@ def rank(
         )
         verdicts.add(verdict_rows(ranks[listed], BLOCKLISTED, found.take(np.flatnonzero(listed))))
         entries.add(found.take(np.flatnonzero(indexed)))
-    return Ranked(entries.finish(), verdicts.finish(), guards.finish(), sighted.finish(), matches)
+    return Ranked(entries.finish(), verdicts.finish(), guards.finish(), sighted.finish(), matches.tolist())

@@ -32,7 +32,7 @@ class Budget:
     release_every: int  # Batches. Small objects that last leave holes in the heap, which are then handed back.
     release_above: int  # The size of a process under which that is not worth the page faults.
     fan_in: int = 256
-    lane_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
+    queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
 
     @property
@@ -43,9 +43,9 @@ class Budget:
     def for_one_task(self, after_others: bool) -> "Budget":
         """Workers that have emitted before give less back."""
         text, lanes, room = (self.text_bytes, 9 * MIB, 32 * MIB) if after_others else (5 * MIB, 16 * MIB, 52 * MIB)
-        lanes = max(self.lane_bytes, lanes)
+        lanes = max(self.queue_bytes, lanes)
         return replace(
-            self, text_bytes=text, lane_bytes=lanes, release_every=6, release_above=self.release_above + room
+            self, text_bytes=text, queue_bytes=lanes, release_every=6, release_above=self.release_above + room
         )
 
 
@@ -147,6 +147,6 @@ def plan(
         text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
         release_every=16 if spare > 48 * MIB else 3,
         release_above=54 * MIB + spare,
-        lane_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
+        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         pooled=workers > 1,
     )

@@ -22,7 +22,11 @@ _OPTIONS = [re.compile(rf"{letter}(?<![A-Za-z]{letter})(?:[).:．、）]| \))") 
 _BEFORE_OPTIONS = re.compile(r"(?:\\[a-z]+ ?)?[{(（ ]*\Z")
 _LONGEST_BEFORE_OPTIONS = 16
 _AFTER_OPTIONS = re.compile(r".*(?:\n[\W_]{0,9}(?:[a-z]{1,9}\W{1,3})?E\W.*)?")
-_NUMBER = re.compile(r"(?:Problem|Question|Example|Exercise|Task) [0-9][0-9.]*[.:)]|[0-9]{1,3}(?:\.[0-9]+)?[.、．]\s")
+_NUMBER = re.compile(
+    r"[#* ]{0,6}(?:(?:Problem|Question|Example|Exercise|Task|例题?) ?[0-9]++(?:\.[0-9]++)*+(?:[.:)．、]|(?=[*\n])"
+    r"|(?<=[例题].)|(?<=[例题]..))"
+    r"|[0-9]{1,3}(?:\.[0-9]+)?(?:[.)]\s|[、．](?![0-9])))\**"
+)
 _DIGIT_AFTER_NAME = np.array([5, 8, 9])  # Where the number stands after each of the names in `_NUMBER`.
 _REMARK = r"[(\[（]([^()\[\]（）$\\=<>+?^]*)[)\]）]"
 _OPENING_REMARK, _CLOSING_REMARK = re.compile(_REMARK), re.compile(rf"[.?:。？]\s*{_REMARK}\.?\Z")
@@ -93,12 +97,18 @@ def _credit_cues(problems: pa.StringArray) -> Cues:
     starts, ends = offsets[rows] - offsets[0], offsets[rows + 1] - offsets[0] - 1
     numbered = between(data[starts], "0", "9")
     at = np.flatnonzero(numbered)
-    numbered[at] = _among(data[starts[at, np.newaxis] + np.arange(1, 4)], ".、．").any(axis=1)
+    numbered[at] = _among(data[starts[at, np.newaxis] + np.arange(1, 4)], ".、．)").any(axis=1)
     named = np.flatnonzero(_among(data[starts], "PQET"))
     numbered[named] = between(data[starts[named, np.newaxis] + _DIGIT_AFTER_NAME], "0", "9").any(axis=1)
-    yield rows[numbered | _among(data[starts], "([（")], _without_opening_credit
+    yield rows[numbered | _among(data[starts], "([（#*") | _are_chinese_examples(data, starts)], _without_opening_credit
     ends -= data[ends] == ord(".")
     yield rows[_among(data[ends], ")]）") & (data[ends - 1] != ord("\\"))], _without_closing_credit
+
+
+def _are_chinese_examples(data: Bytes, starts: Places) -> Mask:
+    first, second, _ = "例".encode()
+    found: Mask = (data[starts] == first) & (data[starts + 1] == second)
+    return found
 
 
 def _among(data: Bytes, characters: str) -> Mask:

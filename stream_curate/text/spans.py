@@ -9,10 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stream_curate.model.arrays import data_of, sizes_of, strings
+from stream_curate.text.hashing import Hashes as Hashes
+from stream_curate.text.hashing import Places as Places
 
 Bytes = NDArray[np.uint8]
-Places = NDArray[np.intp]
-Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 CHUNK_BYTES = 256 << 10

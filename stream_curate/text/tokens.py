@@ -7,9 +7,8 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow._compute import ReplaceSubstringOptions
 
-from stream_curate.model.arrays import data_of, kernel, matching, replaced, strings_of
+from stream_curate.model.arrays import data_of, matching, replaced, strings_of, without
 from stream_curate.model.vectors import sparse_positions
 from stream_curate.text.spans import (
     Bytes,
@@ -121,10 +120,6 @@ def tokenize(texts: pa.StringArray) -> Tokens:
         hashes.append(found.hashes)
         kinds.append(found.kinds)
     return Tokens(np.concatenate(hashes), np.concatenate(kinds), np.cumsum(counts))
-
-
-def without(texts: pa.StringArray, pattern: str, replacement: str) -> pa.StringArray:
-    return kernel("replace_substring_regex", texts, options=ReplaceSubstringOptions(pattern, replacement))
 
 
 def _with_digits(pieces: pa.StringArray) -> pa.StringArray:

@@ -54,7 +54,7 @@ def stages(work, arguments):
             owner = getattr(owner, name)
         setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
     plan = budget.plan
-    budget.plan = lambda *given, **named: replace(plan(*given, **named), workers=1, lane_bytes=0, pooled=False)
+    budget.plan = lambda *given, **named: replace(plan(*given, **named), workers=1, queue_bytes=0, pooled=False)
 
     rounds = []
     for _ in range(arguments.repeats):

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stream_curate import CurateError
-from stream_curate.model.arrays import as_arrow
+from stream_curate.model.arrays import as_arrow, strings_of
+from stream_curate.model.evals import EvalProblem
 from stream_curate.model.ids import id_keys, id_text
 from stream_curate.read.batch import WHOLE
 from stream_curate.read.blocklists.reader import BlocklistReader
@@ -28,7 +29,14 @@ from stream_curate.read.reader import Reader
 from stream_curate.read.sources import locate
 from stream_curate.read.streams import BOM
 from stream_curate.recipe import Recipe
+from stream_curate.rules.copies.sketch import sketches_of
+from stream_curate.rules.fitness.finder import unfit_kinds
+from stream_curate.rules.labels.scorers import Scorer
+from stream_curate.rules.leaks.finder import LeakFinder
 from stream_curate.runtime.budget import Footprint, ReadSizes
+from stream_curate.text.answers import value_hashes
+from stream_curate.text.keys import rough_keys, spelling_hashes
+from stream_curate.text.wrappers import strip_wrapper
 from tests import reference
 from tests.read.test_containers import arrow, parquet
 from tests.support import jsonl, record, records
@@ -187,6 +195,19 @@ def files(data):
             list(BlocklistReader(source, reader, STRICT))
 
 
+def texts(data):
+    """Any text is a leak of itself, and its keys do not depend on the rows around it."""
+    text = data.decode(errors="ignore").strip() or "x"
+    alone, among = strings_of([text.encode()]), strings_of([b"\\frac{1", text.encode(), b"2}$ 3"])
+    assert spelling_hashes(alone)[0] == spelling_hashes(among)[1]
+    assert [keys[0] for keys in rough_keys(alone)] == [keys[1] for keys in rough_keys(among)]
+    assert sketches_of(alone)[0] == sketches_of(among)[1]
+    assert value_hashes(alone)[0] == value_hashes(among)[1]
+    assert unfit_kinds(alone, alone, Scorer.BOXED).get(0) == unfit_kinds(among, among, Scorer.BOXED).get(1)
+    assert strip_wrapper(text) in text
+    assert LeakFinder([EvalProblem("file", 1, text, None)]).find(alone, alone)[0].leak
+
+
 _ROWS = [record(1, ' "a" \\frac{1}{2}\n'), record("007", "é😀", extra=[1.5, {"a": None}]), record(2.0, answer=[3])]
 _ODD = b'{"id":-0,"problem":"\\ud83d\\ude00","answer":"","solution":"","x":NaN}\r\n\xef\xbb\xbf \n'
 _DEEP = jsonl([record(1, x=json.loads("[" * 199 + "]" * 199))])
@@ -202,6 +223,10 @@ SEEDS = {
     arrays: [b"\x03" + json.dumps(_ROWS, indent=1).encode() + b"[ ]", b"\x00[" + _ODD[:-5] + b",1]"],
     tables: [b"\x02" + 'x,"y ""z""\r\n,"\r\n5" disk,é\r"",1\n,\n1,2,3\n'.encode(), b'\xff"a\n",""""\n\xff,2'],
     pages: [parquet(_NESTED), parquet(_NESTED, compression="zstd", data_page_version="2.0", write_page_checksum=True)],
+    texts: [
+        "## Problem 15\n\nLet $\\dfrac12 \\le x² < 1,\\!000$. Find \\text{x}. (3 points)".encode(),
+        "<|user|>求 \\(十二+\\sqrt[3]{8}\\)。(A) 1 (B) 2 (C) 3 (D) 4 [asy]dot(1);[/asy] Put it in \\boxed{}.".encode(),
+    ],
     ids: [b'1, 7.0, "007", "-0", " a\\u0000", 9223372036854775807, "-9223372036854775809", 1e3, null', b"1, null, -5"],
     files: [
         jsonl([*_ROWS, {"a": {"b": [{"role": "user", "content": "x"}]}}]),

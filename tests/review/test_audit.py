@@ -183,8 +183,19 @@ def test_a_mend_leaves_one_instruction_and_draws_no_warning(own):
     assert Result(Path("mended")).prompts == ["Other?" + INSTRUCTION, "Known?" + INSTRUCTION]
 
 
-def test_an_instruction_that_no_build_can_remove():
-    inside = row("Let x = 2. Put your final answer in \\boxed{}. What is x + 1?", "$3$", instruction="")
+def test_a_mend_never_trains_on_a_test_split():
+    write("set/train.parquet", parquet([row("What is 6 + 7?", "$13$"), row(TRAIN, "60")]))
+    write("set/test.parquet", parquet([row(TRAIN, "60"), row("What is 9 + 5?", "14")]))
+    for files in (["set"], ["set/train.parquet", "set/test.parquet"]):
+        assert mended(findings(*files)[0]).answers == ["13"]
+
+
+@pytest.mark.parametrize(
+    "problem",
+    ["Let x = 2. Put your final answer in \\boxed{}. What is x + 1?", "Give in \\boxed{} the value of 1 + 2."],
+)
+def test_an_instruction_that_no_build_can_remove(problem):
+    inside = row(problem, "$3$", instruction="")
     assert [finding.mend for finding in findings(write("a.jsonl", [inside]))] == [None]
 
 

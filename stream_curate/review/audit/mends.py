@@ -12,6 +12,7 @@ from stream_curate.model.presets import GSM8K_TEMPLATE, PRESETS
 from stream_curate.read.advice.suggestion import Suggestion, suggest
 from stream_curate.read.fields import Fields
 from stream_curate.read.reader import WholeRecord
+from stream_curate.read.splits import is_held_out
 from stream_curate.recipe import Recipe
 from stream_curate.review.audit.faults import AuditFinding, Faults
 from stream_curate.review.audit.rows import Profile
@@ -27,6 +28,7 @@ _OWN_INSTRUCTION = (
     "Some prompts hold an instruction in their middle, which a build cannot remove, and it would add a second. "
     "Remove it, and build."
 )
+_HELD_OUT = "This is evaluation data. Give it to a build with --eval and --benchmarks, which writes it anew."
 _MOST_FILES_SAMPLED = 10
 
 
@@ -48,6 +50,10 @@ class Mender:
     ) -> None:
         """`recipe` is the one that the audit read by, and `sample` gives the first records of a file."""
         self._given, self._recipe, self._profiles, self._sample = given, recipe, profiles, sample
+        # A build that took a test split as an input would train on it.
+        folder = os.path.commonpath([os.path.dirname(os.path.abspath(name)) for name in profiles])
+        held_out = [name for name in profiles if is_held_out(os.path.relpath(name, folder))]
+        self._held_out = held_out if len(held_out) < len(profiles) else []
         self._builds = cache(self._can_build)
         self._commands: dict[tuple[str, ...], str] = {}
         self._outputs = _free_folders()
@@ -62,7 +68,12 @@ class Mender:
             plan, files = whole, [name for name in self._profiles if name in faults.files[key]]
             if key in faults.by_hand:
                 plan = _Plan(instead=faults.by_hand[key])
-            elif files and (whole.instead or whole.switches_scorer or not any(map(self._builds, files))):
+            elif files and (
+                whole.instead
+                or whole.switches_scorer
+                or not any(map(self._builds, files))
+                or set(files) <= set(self._held_out)
+            ):
                 plan = self._plan(files)
             results.append(
                 AuditFinding(**vars(finding), mend=self._command(plan), loses=plan.loses, instead=plan.instead)
@@ -87,19 +98,24 @@ class Mender:
         return self._commands.get(words)
 
     def _plan(self, wanted: list[str]) -> _Plan:
-        names = list(filter(self._builds, wanted))
+        names = [name for name in wanted if self._builds(name) and name not in self._held_out]
         if not names:
-            return _Plan(instead=_NO_ROWS)
+            return _Plan(instead=_HELD_OUT if set(wanted) <= set(self._held_out) else _NO_ROWS)
         total = _summed([self._profiles[name] for name in names if self._profiles[name].usable])
         if total.instructed:
             return _Plan(instead=_OWN_INSTRUCTION)
         data_source = _data_source(total)
         words = ["stream-curate", "build", *map(_as_path, self._given if len(names) == len(self._profiles) else names)]
         words += [*self._advice(names).words, *_prompt_options(data_source)]
-        words += [word for path in self._recipe.evals for word in ("--eval", _as_path(path))]
+        words += [
+            word
+            for path in (*self._recipe.evals, *filter(self._builds, self._held_out))
+            for word in ("--eval", _as_path(path))
+        ]
         words += ["--max-malformed", "100%"] * (total.usable < total.rows)  # The losses below say what goes.
         words.append("--thorough" if self._recipe.drop_unfit else "--repair-answers")
         loses = [f"leaves out {name}, which a build cannot use" for name in wanted if not self._builds(name)]
+        loses += [f"takes {name} for evaluation data, and only keeps its problems out" for name in self._held_out]
         switches = any(scorer_for(name) is not scorer_for(data_source) for name in total.sources)
         return _Plan(words, [*loses, *_losses(total, data_source)], switches_scorer=switches)
 

@@ -16,6 +16,7 @@ from stream_curate.recipe import Recipe
 from stream_curate.review.audit.faults import Faults
 from stream_curate.rules.labels.doubts import doubtful_labels
 from stream_curate.rules.labels.scorers import Scorer, asks_for, scorer_for
+from stream_curate.text.questions import sentences
 from stream_curate.text.wrappers import is_only_instruction, strip_wrapper
 from stream_curate.units import clipped
 
@@ -24,7 +25,7 @@ PROMPT, LABEL = (str(_PATHS[PROBLEM.column][0]),), tuple(map(str, _PATHS[ANSWER.
 NEEDED = (("data_source",), PROMPT, LABEL)
 
 _UNFORMATTED = "\\boxed{{}}"
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_EMPTY_BOX = re.compile(r"\\boxed\{+\}")
 _MOST_NAMES = 20
 
 
@@ -142,4 +143,4 @@ def _profile_row(profile: Profile, chat: Any, message: str | None, problem: str,
         profile.usable += 1
         profile.with_system += len(messages) > 1
         if any(asks_for(scorer, problem) for scorer in Scorer):  # A build removes an instruction only at either end.
-            profile.instructed += any(map(is_only_instruction, filter(str.strip, _SENTENCE_END.split(problem))))
+            profile.instructed += bool(_EMPTY_BOX.search(problem)) or any(map(is_only_instruction, sentences(problem)))

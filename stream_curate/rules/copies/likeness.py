@@ -118,6 +118,9 @@ class Sketches:
         is_reordered = (terms.swapped + terms.added == 0) & pairs.agree("arithmetic_count") & ~pairs.agree("shape")
         alike &= is_reordered | ~is_bare
         alike &= ~(pairs.agree("frame") & self._differ_in_more_than_notation(pairs, terms))
+        # Only a long problem can gain or lose a "not" by being reworded.
+        is_negated = np.bitwise_xor(*pairs.both("choices")) & NEGATION > 0
+        alike &= ~(is_negated & (pairs.agree("frame") | (terms.shared < _FEW_TERMS)))
         return alike & ~_choose_otherwise(pairs)
 
     def _differ_in_more_than_notation(self, pairs: _Pairs, terms: _Overlap) -> Mask:
@@ -125,12 +128,13 @@ class Sketches:
         is_short = terms.shared < _FEW_TERMS
         other: Mask = ~pairs.agree("prose") & ((terms.swapped > 0) | (is_short & (terms.added > 0)))
         if self._when_in_doubt:
-            # A long problem with a name changed would still give a blocked one away.
+            # A problem with a name changed, or a typo, would still give a blocked one away.
             other |= pairs.swap("prose", "word_count")
-            other &= terms.shared < _FEW_TERMS * np.maximum(terms.swapped, 1)
+            other &= terms.shared < np.where(
+                terms.swapped == 1, _SWAPPED_TERM, _FEW_TERMS * np.maximum(terms.swapped, 1)
+            )
         other |= is_short & ~pairs.agree("lettering")
         other |= (terms.shared < _MANY_TERMS) & ~pairs.agree("arithmetic")
-        other |= np.bitwise_xor(*pairs.both("choices")) & NEGATION > 0
         return other
 
 

@@ -21,14 +21,14 @@ _WORDING = """
 # Each line is one choice that a problem makes, with commas between the alternatives. The words of one alternative
 # are synonyms.
 _CHOICES = """
-    maximum max largest greatest biggest highest maximal 大, minimum min smallest least lowest minimal fewest 小
+    maximum max largest greatest biggest highest maximal most 大, minimum min smallest least lowest minimal fewest 小
     sum sums 加, product products 积 乘, difference 差, quotient 商
     plus added add adds, minus subtracted subtract subtracts, times multiplied multiply, divided divide divisible
     more greater larger bigger, less fewer smaller
     increasing increases increased increase 增, decreasing decreases decreased decrease 减
     odd 奇, even 偶
     positive 正, negative 负
-    area areas, perimeter circumference, volume
+    area areas 面, perimeter circumference 周, volume 体
     radius radii, diameter diameters
     mean average, median, mode
     inscribed incircle, circumscribed circumcircle
@@ -38,6 +38,8 @@ _CHOICES = """
     clockwise, counterclockwise anticlockwise
     inside interior, outside exterior
     before, after
+    cup union, cap
+    lfloor, lceil
     sin sine, cos cosine, tan tangent
     triangle triangles triangular, square squares, rectangle rectangles rectangular, pentagon, hexagon, octagon
     not no never cannot 不

@@ -29,7 +29,7 @@ def _holds_its_answer(row: Row) -> bool:
         return True
     stated = [(max(0, text.find("boxed{" + box)), box) for box in islice(boxes_in(text), _MOST_READ)]
     for answer in islice(_ANSWER.finditer(text), _MOST_READ):
-        stated += [(answer.start(), piece) for piece in (answer["rest"], *_ANSWER_END.split(answer["rest"])[:3])]
+        stated += [(answer.start() + 1, piece) for piece in (answer["rest"], *_ANSWER_END.split(answer["rest"])[:3])]
     # An instruction may show the format with a number that happens to be the answer.
     values = {answer_value(piece) for at, piece in stated if piece and not _EXAMPLE.search(text, max(0, at - 60), at)}
     return bool(values) and answer_value(row.label) in values

@@ -10,10 +10,12 @@ from stream_curate.text.questions import requests, sentences
 _LETTERS = re.compile(r"\(?[A-H](?:\)?,?\(?[A-H]){0,5}\)?")
 _LETTER_AND_OPTION = re.compile(r"\([a-e]\)|\([A-H]\)[^+^_/(].*|[A-H]\)[^+^_/(].*|[A-H]\.[^A-Z].*")
 _STATEMENT_NUMBERS = re.compile(r"(?:(?:[①-⑩]|\([1-9]\))[ ,、，]{0,2})+")
-_YES_OR_NO = "yes|no|true|false|是|否|对|错|正确|错误|能|不能|可以|不可以|是的|不是"
+_YES_OR_NO = "yes|no|true|false|是|否|对|错|正确|错误|能|不能|可以|不可以|是的|不是|√|✓|×"
 _YES_NO_LABEL = re.compile(rf"(?:{_YES_OR_NO})(?:[,.;:!].*)?", re.IGNORECASE)
 
-_POLAR = re.compile(r"(?:^|[,:\n] ?)(?:(?:is|are) (?:it|there)|do(?:es)? there|(?:can|could)(?! you| we))\b")
+_POLAR = re.compile(
+    r"(?:^|[,:\n] ?)(?:(?:is|are) (?:it|there)|do(?:es)? (?:there|the|an?|every)|(?:can|could)(?! you| we))\b"
+)
 _OPEN_QUESTION = re.compile(r"\b(?:what|which|how|where|when|who|find|determine|compute|calculate|if (?:so|yes))\b")
 
 
@@ -40,10 +42,16 @@ def _asks_only_yes_or_no(row: Row) -> bool:
 
 
 # These two are cued by the label, with a pattern in RE2's syntax.
-LABEL_CUE = r"^[$({ ]*(\\[a-z]*[$({ ]*)*([A-H]|[a-e1-9]\)|[Yy][Ee]|[Nn][Oo]|[Tt][Rr]|fa|[^ -~])"
+LABEL_CUE = r"^[$({ *]*(\\[a-z]*[$({ ]*)*([A-H]|[a-e1-9]\)|[Yy][Ee]|[Nn][Oo]|[Tt][Rr]|fa|[^ -~])"
 LETTER_LABEL = Check("multiple_choice", _label_is_an_option, ())
-YES_NO_LABEL = Check("yes_no", lambda row: bool(_YES_NO_LABEL.fullmatch(answer_value(row.label))), ())
+YES_NO_LABEL = Check(
+    "yes_no",
+    lambda row: bool(
+        _YES_NO_LABEL.fullmatch(answer_value(label := row.label.strip("* "))) or _YES_NO_LABEL.fullmatch(label)
+    ),
+    (),
+)
 
 YES_NO_QUESTION = Check(
-    "yes_no", _asks_only_yes_or_no, ("Is it |, is it |s there |re there a|Do there|Can |Could |, can ",)
+    "yes_no", _asks_only_yes_or_no, ("Is it |, is it |s there |re there a|Do there|Does |Can |Could |, can ",)
 )

@@ -84,7 +84,8 @@ def _label_is_a_closing_line(row: Row) -> bool:
     """Options that were joined from a list have no letters: they are the lines after the question."""
     lines = [line.strip() for line in row.text.rsplit("\n", _MOST_OPTIONS + 1)]
     closing = list(takewhile(lambda line: line and not requests(line), reversed(lines[1:])))
-    return _FEWEST_OPTIONS <= len(closing) <= _MOST_OPTIONS and closing.count(row.label) == 1
+    is_data = lines[-len(closing) - 1].endswith((":", "："))  # As after "Find the median of these scores:".
+    return not is_data and _FEWEST_OPTIONS <= len(closing) <= _MOST_OPTIONS and closing.count(row.label) == 1
 
 
 def _marks(letter: str) -> str:

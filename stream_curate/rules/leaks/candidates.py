@@ -7,7 +7,7 @@ many evaluation problems have is stock and counts for nothing, so a row's cost d
 import numpy as np
 
 from stream_curate.model.vectors import Strings
-from stream_curate.rules.leaks.clues import RARITY, Numbers, mixed, pieces, ranks, starts_run
+from stream_curate.rules.leaks.clues import RARITY, Numbers, combined, pieces, ranks, starts_run
 from stream_curate.rules.leaks.table import Table
 from stream_curate.text.spans import Hashes, Mask, Places
 
@@ -151,7 +151,7 @@ class CandidateIndex:
 
 def _distinctive_in_its_file(hashes: Hashes, problems: Places, families: Hashes, files: Places, most: int) -> Places:
     """A problem has few numbers, and must not lose them as clues because another benchmark has them too."""
-    kept, _ = _distinctive(mixed(hashes, files[problems].astype(np.uint64)), problems, families, most)
+    kept, _ = _distinctive(combined(hashes, files[problems].astype(np.uint64)), problems, families, most)
     return kept[_distinctive(hashes[kept], problems[kept], families, _MOST_FILES * most)[0]]
 
 

@@ -43,7 +43,7 @@ def pieces(keys: Strings) -> tuple[Hashes, Places]:
     starts = np.flatnonzero(picked)
     halves = np.ndarray((len(text) - 15,), "V16", text, strides=(1,))[starts].view("<u8")
     rows = np.repeat(np.arange(len(keys.sizes)), np.diff(starts.searchsorted(keys.offsets)))
-    return mixed(halves[::2] * MIX, halves[1::2] << _HALF), rows
+    return combined(halves[::2] * MIX, halves[1::2] << _HALF), rows
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,13 @@ class Numbers:
         in_formula = _IS_SIGN.take(before)
         settings = (codes << np.uint64(8) | before * in_formula) * MIX
         is_first = starts_run(rows)
-        placed = mixed(settings, ranks(is_first).view(np.uint64))
+        placed = combined(settings, ranks(is_first).view(np.uint64))
         starts = np.flatnonzero(is_first)
 
         def by_row(combine: np.ufunc, hashes: Hashes) -> Hashes:
-            combined = np.zeros(len(counts), np.uint64)
-            combined[rows.take(starts)] = combine.reduceat(hashes, starts)
-            return combined
+            found = np.zeros(len(counts), np.uint64)
+            found[rows.take(starts)] = combine.reduceat(hashes, starts)
+            return found
 
         return cls(
             rows,
@@ -110,13 +110,13 @@ class Numbers:
         """The hashes, rows and bits of the runs of four, and the rarer runs of two, among the first numbers."""
         early = np.flatnonzero(ranks(starts_run(self.rows)) < first) if first < _MOST_NUMBERS else slice(None)
         rows, bits, signed = self.rows[early], RARITY.take(self.values[early]), self.signed[early]
-        twos, two_bits = mixed(signed[:-1] * MIX, signed[1:]), bits[:-1] + bits[1:]
-        fours, four_bits = mixed(twos[:-2], twos[2:]), (two_bits[:-2] + two_bits[2:]) // 2
+        twos, two_bits = combined(signed[:-1] * MIX, signed[1:]), bits[:-1] + bits[1:]
+        fours, four_bits = combined(twos[:-2], twos[2:]), (two_bits[:-2] + two_bits[2:]) // 2
         kept = np.flatnonzero(np.append((rows[:-1] == rows[1:]) & (two_bits >= 5), rows[:-3] == rows[3:]))
         return np.append(twos, fours)[kept], np.append(rows[:-1], rows[:-3])[kept], np.append(two_bits, four_bits)[kept]
 
     def with_answers(self, answers: Hashes) -> Hashes:
-        return mixed(answers.take(self.rows), self.values.view(np.uint64))
+        return combined(answers.take(self.rows), self.values.view(np.uint64))
 
 
 def _bits_for(values: Places) -> Hashes:
@@ -124,7 +124,7 @@ def _bits_for(values: Places) -> Hashes:
     return bits
 
 
-def mixed(first: Hashes, second: Hashes) -> Hashes:
+def combined(first: Hashes, second: Hashes) -> Hashes:
     return (first ^ first >> _HALF ^ second) * MIX
 
 

@@ -8,9 +8,9 @@ from itertools import compress, pairwise
 import numpy as np
 import pyarrow as pa
 
-from stream_curate.model.arrays import strings_of
+from stream_curate.model.arrays import strings_of, without
 from stream_curate.text.spans import hashes_of
-from stream_curate.text.tokens import DIAGRAM, Kind, tokenize, without
+from stream_curate.text.tokens import DIAGRAM, Kind, tokenize
 
 WORD, NUMBER, NUMERAL, LETTER, OPERATOR, COMMAND, BRACKET = range(Kind.STOP)
 
