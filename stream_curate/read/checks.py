@@ -19,6 +19,7 @@ from stream_curate.read.streams import HEAD_BYTES
 from stream_curate.units import KIB
 
 _GLANCE = 8 * KIB  # Read at a time. The first record is nearly always enough.
+_NO_INPUT = "If it is no input, leave it out; if it is a list of ids, give it a --blocklist of its own."
 _STARTS_NESTED = re.compile(rb'\s*\{\s*"[^"]*"\s*:\s*[\[{]')
 _NUMBERED_ROWS = re.compile(_STARTS_NESTED.pattern + rb'\s*"[0-9]+"\s*:')
 
@@ -49,7 +50,12 @@ def checked(spec: InputSpec, pieces: Iterator[Piece], warnings: list[str]) -> It
             )
     # What has no JSON object at all is no stray shard. It may be a blocklist that lacks its option.
     lacks_objects = seen.first and (not seen.objects or isinstance(held[0].format, Csv))
-    warnings += filter(None, [look.finish(may_be_stray=not lacks_objects)])
+    try:
+        warnings += filter(None, [look.finish(may_be_stray=not lacks_objects)])
+    except CurateError as error:
+        if lacks_objects:  # Its advice, which can end in a command, stays last.
+            raise CurateError(f"{error.lines[0]} {_NO_INPUT}", *error.lines[1:]) from None
+        raise
     yield from held
     yield from pieces
 

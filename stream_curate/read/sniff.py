@@ -24,6 +24,7 @@ _OBJECT_LINE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{[ \t]*"(?!"[^:])[^\r\n]*\
 _MESSAGE = rb'\{\s*"(role|content|from|value)"'
 _LIST_RECORD = re.compile(rb'\[\s*(["0-9-]|%b)' % _MESSAGE)
 _ARRAY_OF_RECORDS = re.compile(rb'(?s)(\xef\xbb\xbf)?\s*\[\s*(?!%b)\{\s*".*?\}\s*,\s*\{\s*"' % _MESSAGE)
+_EDGE_OF_ARRAY = re.compile(rb'(\xef\xbb\xbf)?\[\s*(\n\s*\{|\{\s*\n\s*")|\s*\}\r?\n\]\s*$')
 _PREFACE = re.compile(rb"((#|//|/\*|```).*\n\s*)+")
 _MARKUP = re.compile(rb"(?i)<(!doctype|html|head|body|\?xml|!--)")
 
@@ -72,12 +73,13 @@ def refuse_other_layouts(head: bytes, name: str) -> None:
         )
 
 
-def refuse_array_in_line(line: bytes, name: str) -> None:
-    """Stop at a line of JSONL that is a whole file of records, and would count as one."""
-    if _ARRAY_OF_RECORDS.match(line):
+def refuse_array_among_lines(line: bytes, following: bytes, name: str) -> None:
+    """Stop at a malformed line that is an array of records, or, with the next, the start or the end of one."""
+    if _ARRAY_OF_RECORDS.match(line) or (following and _EDGE_OF_ARRAY.match(line + following)):
+        shown = " ".join((line + following)[:200].decode("utf-8", "replace").split())
         raise CurateError(
             f"{name} holds a JSON array of records among its lines, as after `cat` of unlike files: "
-            f"{clipped(line[:200].decode('utf-8', 'replace'), 60)} Give the files separately."
+            f"{clipped(shown, 60)} Give the files separately."
         )
 
 

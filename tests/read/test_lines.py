@@ -29,6 +29,12 @@ def test_an_array_among_lines_is_no_single_record(limit, array_first):
         curated(b"".join(parts[:: -1 if array_first else 1]), max_record_size=limit)
 
 
+@pytest.mark.parametrize("array", [json.dumps(records(2, 3), indent=1), f"[\n{json.dumps(record(3))},\n{{}}\n]"])
+def test_a_pretty_array_after_lines(array, tiny_buffers):
+    with pytest.raises(CurateError, match="JSON array of records among its lines"):
+        curated(jsonl(records(3)) + array.encode())
+
+
 @pytest.mark.parametrize("column", [list, lambda values: dict(enumerate(values))])
 @pytest.mark.parametrize("options", [{}, {"problem_field": "problem.0", "answer_field": "answer.0", **LOOSE}])
 def test_a_table_in_one_object_is_no_single_record(column, options):

@@ -120,7 +120,7 @@ def test_ids_with_spaces_are_no_remarks():
 
 @pytest.mark.parametrize("content", ["3\n", "a-1\na-2\n", "[3, 7]", "id\n3\n", "id,why\n3,leaked\n"])
 def test_a_blocklist_that_is_taken_for_an_input_fails_however_small(content):
-    with pytest.raises(CurateError, match="second is all malformed"):
+    with pytest.raises(CurateError, match=r"second is all malformed.*leave it out.*--blocklist of its own"):
         curate([write("in", ROWS), write("second", content)], "out")
 
 

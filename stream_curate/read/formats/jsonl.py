@@ -127,7 +127,7 @@ class JsonLines(LineFormat):
 
     def check(self, lines: Lines, name: str, before: int) -> None:
         for at in sorted(lines.faults):
-            sniff.refuse_array_in_line(lines[at], name)
+            sniff.refuse_array_among_lines(lines[at], lines[at + 1] if at + 1 in lines.faults else b"", name)
 
 
 def _end_of(file: Stored, limit: int) -> Chunks:
