@@ -56,7 +56,7 @@ def check(files, expected, evals=()):
 def test_our_own_output_passes():
     curated(records(5))
     assert "5 rows, 0 findings" in run("audit", "out/data/deepscaler_curated.parquet").stdout
-    assert counts(findings("out/data")) == {"duplicates": 5}
+    assert counts(findings(*Path("out/data").iterdir())) == {"duplicates": 5}
 
 
 @pytest.mark.parametrize(
