@@ -6,13 +6,14 @@ from typing import Any
 
 from stream_curate.model.reasons import MAX_DEPTH, MalformedError, Number, kind_of
 from stream_curate.read.bulk import OMITTED, TOO_MANY_VALUES, NotJsonError, Omitted, is_crowded, thinned
-from stream_curate.read.framing import Structure, depth_of
+from stream_curate.read.framing import depth_of
 from stream_curate.units import KIB, show_size
 
 NOT_UTF8 = "the bytes are not UTF-8; name the file's encoding with --encoding"
 
 _decoder = json.JSONDecoder(parse_float=Number)
 _thinned_decoder = json.JSONDecoder(parse_float=lambda text: Omitted() if text == OMITTED else Number(text))
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
 _COMMA_AT_END = re.compile(r",\s*[\]}]")  # Where Python 3.13 and later stop.
 
 
@@ -54,25 +55,22 @@ def parse_value(text: bytes) -> Any:
 def _diagnosis(error: json.JSONDecodeError) -> str:
     """By what stands before and at the place where the decoder stopped."""
     sound, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
-    before, structure = sound[-1:], Structure.after(sound.encode())
+    before, marks = sound[-1:], _STRING.sub("", sound)
+    in_string, depth = '"' in marks, sum(map(marks.count, "[{")) - sum(map(marks.count, "]}"))
     value_is_due = before in "[{,:"
-    if structure.in_string and error.doc[error.pos : error.pos + 1] >= " ":
+    if in_string and error.doc[error.pos : error.pos + 1] >= " ":
         return "an unescaped backslash; JSON needs LaTeX's backslashes doubled"
-    if not rest or (error.doc[error.pos] == '"' and value_is_due and not structure.in_string):
+    if not rest or (error.doc[error.pos] == '"' and value_is_due and not in_string):
         return "the record is cut short" if before else "a trailing or doubled comma"
-    if structure.in_string:
+    if in_string:
         return "a string holds a raw control character, or the record is cut short"
     if rest.startswith("```"):
         return "a Markdown code fence"
     if rest.startswith(("#", "//", "/*")):
         return "a comment"
-    if (
-        rest == ","
-        or (not value_is_due and structure.depth and _COMMA_AT_END.match(rest))
-        or before + rest[0] in (",]", ",}")
-    ):
+    if rest == "," or (not value_is_due and depth and _COMMA_AT_END.match(rest)) or before + rest[0] in (",]", ",}"):
         return "a trailing comma"
-    is_complete = before and not structure.depth
+    is_complete = before and not depth
     if is_complete and before == "}" and rest.lstrip("\ufeff, ").startswith("{"):
         return "two objects on one line, as after `cat` of shards without a final newline; give the shards as files"
     if rest[0] == "'":

@@ -9,6 +9,7 @@ from stream_curate.recipe import Recipe
 from stream_curate.units import GIB, KIB, MIB
 
 CHUNK = 512 * KIB  # A chunk and the objects decoded from it stay in the processor's cache.
+_SMALLEST_HUGE = 3 * CHUNK
 _WINDOWS_IN_MEMORY = 4
 
 # Measured as PSS, with room to spare; docs/guarantees.md has the figures.
@@ -56,10 +57,18 @@ class ReadSizes:
     record_bytes: int
     window_bytes: int  # The most that a decompressor may ask for.
     chunk_bytes: int  # Read and decoded at a time.
+    block_bytes: int  # Of lines, decoded at a time where that makes no object for each value.
+
+    @property
+    def largest_batch(self) -> int:
+        """A batch of more bytes is one huge record, which Python may need ten times its size to handle."""
+        return max(self.block_bytes + CHUNK * 3 // 2, _SMALLEST_HUGE)
 
 
 def for_reading(recipe: Recipe) -> ReadSizes:
-    return ReadSizes(recipe.record_bytes, recipe.memory_bytes // _WINDOWS_IN_MEMORY, CHUNK)
+    # A block takes some hundreds of calls however small it is, so blocks are as large as the budget allows.
+    block = CHUNK * int(os.environ.get("BL", 3)) // 2
+    return ReadSizes(recipe.record_bytes, recipe.memory_bytes // _WINDOWS_IN_MEMORY, CHUNK, block)
 
 
 def memory_for_window(window: int) -> int:
@@ -147,6 +156,6 @@ def plan(
         text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
         release_every=16 if spare > 48 * MIB else 3,
         release_above=54 * MIB + spare,
-        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
+        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else int(os.environ.get("Q", 0)) * MIB,
         pooled=workers > 1,
     )

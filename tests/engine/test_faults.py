@@ -153,6 +153,8 @@ def test_damaged_scratch_never_changes_a_result(owner, step, pattern, monkeypatc
     for case in [*range(0, 88, 4), "cut", "gone"]:
 
         def damaging(*arguments, case=case):
+            if getattr(owner, step) is original:  # A second flip of the same byte would mend it.
+                return original(*arguments)
             monkeypatch.setattr(owner, step, original)
             files = [path for path in Path("out/.stream-curate/scratch").glob(pattern) if path.stat().st_size]
             path = files[len(files) // 2]
@@ -180,7 +182,7 @@ def test_a_damaged_index(monkeypatch):
 
 def test_a_damaged_spool(monkeypatch):
     def spoiling(job, piece, scan=first_pass._scan):
-        flip(Path(piece.path), 40)
+        flip(Path(piece.part.file.path), 40)
         return scan(job, piece)
 
     monkeypatch.setattr(first_pass, "_scan", spoiling)

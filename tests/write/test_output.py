@@ -102,16 +102,20 @@ def test_users_text_stays_text_in_the_card():
     assert "``` a|b``.txt ```" in card
 
 
-def test_doubts_are_listed_and_repaired_only_after_the_rules():
+def test_doubts_are_listed_and_repaired_before_copies_are_compared():
     rows = [record(1, answer="$27$"), record(2, "Find \x0crac{1}{2}."), record(3, "p", "$5$"), record(4, "p", "5")]
     assert "1 label that a correct response would not match" in run("-o", "out", stdin=jsonl(rows)).stderr
     assert Result().answers == ["$27$", "1"]
     result = build(rows, "--repair-answers")
-    assert (result.answers, set(result.reasons.values())) == (["27", "1"], {"conflicting_answer"})
+    assert (result.answers, set(result.reasons.values())) == (["27", "1", "5"], {"duplicate"})
     listed = [
         (line["kind"], line["id"], line["index"], line.get("repaired")) for line in lines_in("out/warnings.jsonl")
     ]
-    assert listed == [("unrewardable_label", "1", 0, "27"), ("decayed_escape", "2", 1, None)]
+    assert listed == [
+        ("unrewardable_label", "1", 0, "27"),
+        ("decayed_escape", "2", 1, None),
+        ("unrewardable_label", "3", 2, "5"),
+    ]
 
 
 @pytest.mark.parametrize("stdin", [b"", jsonl([record(1, answer="")])])

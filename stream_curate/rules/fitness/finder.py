@@ -14,10 +14,11 @@ from stream_curate.rules.fitness.row import Check, Row
 from stream_curate.rules.labels.doubts import UNREWARDABLE_LABEL, doubtful_labels
 from stream_curate.rules.labels.scorers import Scorer
 
-_LABEL_CHECKS = (guesses.LETTER_LABEL, guesses.YES_NO_LABEL, options.ONE_A_LINE)
+_LABEL_CHECKS = (guesses.LETTER_LABEL, guesses.YES_NO_LABEL)
 _PROBLEM_CHECKS = (
     options.LETTERED,
     options.UNLETTERED,
+    options.ONE_A_LINE,
     options.MISSING,
     guesses.YES_NO_QUESTION,
     proofs.ONLY_PROOF,
@@ -31,7 +32,7 @@ _PROBLEM_CHECKS = (
 )
 _CHECKS = sorted(_LABEL_CHECKS + _PROBLEM_CHECKS, key=lambda check: list(KINDS).index(check.kind))
 _GROUPS = [group for check in _PROBLEM_CHECKS for group in check.cues]
-_LABEL_BIT = 1 << len(_GROUPS)
+_LABEL_BIT, _LINE_BIT = 1 << len(_GROUPS), 2 << len(_GROUPS)
 
 
 def unfit_kinds(
@@ -41,7 +42,8 @@ def unfit_kinds(
     if not len(problems):
         return {}
     found = _cues().found_in(problems)
-    found[matching(answers, guesses.LABEL_CUE) | matching(problems, options.LINES_CUE)] |= _LABEL_BIT
+    found[matching(answers, guesses.LABEL_CUE)] |= _LABEL_BIT
+    found[options.with_label_on_a_line(problems, answers)] |= _LINE_BIT
     checks = [check for check in _CHECKS if check.kind not in exempt]
     hits = [found & needed == needed for needed in map(_bits_needed, checks)]
     cued = np.flatnonzero(np.any(hits, axis=0))
@@ -66,4 +68,6 @@ def _cues() -> Cues:
 
 
 def _bits_needed(check: Check) -> int:
-    return sum(1 << _GROUPS.index(group) for group in check.cues) or _LABEL_BIT
+    return sum(1 << _GROUPS.index(group) for group in check.cues) or (
+        _LABEL_BIT if check in _LABEL_CHECKS else _LINE_BIT
+    )

@@ -4,6 +4,10 @@ import re
 from collections import defaultdict
 from itertools import pairwise, takewhile
 
+import numpy as np
+import pyarrow as pa
+
+from stream_curate.model.arrays import bytes_in, matching, take
 from stream_curate.rules.fitness.row import Check, Row
 from stream_curate.text.questions import requests
 
@@ -80,6 +84,13 @@ def _has_alternatives(row: Row) -> bool | None:
     return listed or row.has_drawing or lists_options(row)
 
 
+def with_label_on_a_line(problems: pa.StringArray, answers: pa.StringArray) -> list[int]:
+    """The cue for `ONE_A_LINE`: the rows that end in several lines, one of which is the label."""
+    at = np.flatnonzero(matching(problems, rf"(\n[^\n]+){{{_FEWEST_OPTIONS}}}$"))
+    rows = zip(at.tolist(), bytes_in(take(problems, at)), bytes_in(take(answers, at)), strict=True)
+    return [position for position, problem, label in rows if b"\n%b\n" % label in problem + b"\n"]
+
+
 def _label_is_a_closing_line(row: Row) -> bool:
     """Options that were joined from a list have no letters: they are the lines after the question."""
     lines = [line.strip() for line in row.text.rsplit("\n", _MOST_OPTIONS + 1)]
@@ -99,7 +110,6 @@ _PICKING_CUES = (
     "hich of the|hich one|hich option|hich statement|hich answer|Of the following|, of the follow|mong the follow"
     "|correct option|correct statem|correct choice|correct conclus|correct proposi|下列|以下|下面",
 )
-LINES_CUE = rf"(\n[^\n]+){{{_FEWEST_OPTIONS}}}$"  # In RE2's syntax.
 ONE_A_LINE = Check("multiple_choice", _label_is_a_closing_line, ())
 LETTERED = Check("multiple_choice", lists_options, tuple(map(_marks, "ABC")))
 UNLETTERED = Check("multiple_choice", lambda row: _has_alternatives(row) is True, _PICKING_CUES)
