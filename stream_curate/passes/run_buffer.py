@@ -13,9 +13,9 @@ from stream_curate.units import Buffer
 
 
 class RunBuffer:
-    def __init__(self, job: Job, largest_batch: int) -> None:
+    def __init__(self, job: Job) -> None:
         self.runs: list[Run] = []
-        self._job, self._largest_batch = job, largest_batch
+        self._job = job
         self._text = np.empty(0, np.uint8)
         self._parts: list[Rows] = []
         self._size = self._count = self._width = 0
@@ -24,7 +24,7 @@ class RunBuffer:
         fixed = 3 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # With the copies that sorting makes.
         if self._size + len(text) + fixed > self._job.budget.run_bytes:
             self.spill()
-        if len(text) > min(self._largest_batch, self._job.budget.run_bytes):
+        if len(text) > min(3 * CHUNK, self._job.budget.run_bytes):
             self.spill()
             self._write(rows, np.frombuffer(text, np.uint8))
             return

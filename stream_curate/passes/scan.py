@@ -17,6 +17,7 @@ from stream_curate.read.batch import Batch
 from stream_curate.read.pieces import Piece
 from stream_curate.rules.table import KEPT, REASONS, check_records
 from stream_curate.runtime import allocators
+from stream_curate.runtime.budget import CHUNK
 from stream_curate.sort.runs import Rows
 from stream_curate.text.exact import hashes_of_texts
 from stream_curate.units import Buffer
@@ -25,10 +26,10 @@ _INVALID_ANSWER = REASONS.index("invalid_answer")
 
 
 def scan(job: Job, piece: Piece) -> Scanned:
-    buffer, scanned = RunBuffer(job, piece.sizes.largest_batch), Scanned()
+    buffer, scanned = RunBuffer(job), Scanned()
     for part in piece.read():
         batch = part.batch
-        if huge := batch.size > piece.sizes.largest_batch:
+        if huge := batch.size > 3 * CHUNK:  # One record, which Python may need ten times its size to handle.
             buffer.spill(release=True)
         if len(batch):
             records = part.records

@@ -88,5 +88,5 @@ def _watch(look: FirstLook, seen: _Seen, piece: Piece) -> None:
 
 
 def _glance(piece: Piece, paths: Sequence[FieldPath]) -> Iterator[Batch]:
-    sizes = replace(piece.sizes, chunk_bytes=(glance := min(piece.sizes.chunk_bytes, _GLANCE)), block_bytes=glance)
+    sizes = replace(piece.sizes, chunk_bytes=min(piece.sizes.chunk_bytes, _GLANCE))
     return replace(piece, sizes=sizes).batches(paths)

@@ -24,6 +24,7 @@ from stream_curate.runtime.budget import CHUNK
 from stream_curate.units import KIB
 
 _IS_STRICT = int(pa.__version__.split(".")[0]) >= 27  # Earlier ones take `Inf`, and bytes that are not UTF-8.
+_LARGEST_BLOCK = 3 * CHUNK
 _SAMPLE = 32 * KIB
 _MOST_COLUMNS = 64  # Each takes room in every row, however few have a value.
 _SCALARS: list[tuple[set[type], pa.DataType]] = [
@@ -41,20 +42,18 @@ class _IrregularError(Exception):
 class ColumnDecoder:
     """For the blocks of one piece. It gives up on a piece where it fails more often than not."""
 
-    def __init__(
-        self, paths: Sequence[FieldPath], as_doubles: Sequence[FieldPath] = (), largest: int = 3 * CHUNK
-    ) -> None:
-        self._paths, self._as_doubles, self._largest = paths, as_doubles, largest
+    def __init__(self, paths: Sequence[FieldPath], as_doubles: Sequence[FieldPath] = ()) -> None:
+        self._paths, self._as_doubles = paths, as_doubles
         self._options: pa.json.ParseOptions | None = None
         self._patience = 2
 
     def decode(self, block: bytes, limit: int, blanks_count: bool = False) -> tuple[Lines, Batch] | None:
-        if not (_IS_STRICT and self._patience and len(block) <= self._largest and _is_mostly_text(block)):
+        if not (_IS_STRICT and self._patience and _is_mostly_text(block)):
             return None
         lines = Lines(block, limit, blanks_count)
         try:
             self._options = self._options or _options_for(lines, self._paths, self._as_doubles)
-            whole = pa.json.ReadOptions(use_threads=False, block_size=2 * self._largest)
+            whole = pa.json.ReadOptions(use_threads=False, block_size=2 * _LARGEST_BLOCK)
             (table,) = pa.json.open_json(pa.BufferReader(_settle_odd_lines(lines)), whole, self._options)
             if len(table) != len(lines) - len(lines.blanks) or _hides_integers(table, block, self._as_doubles):
                 raise _IrregularError
@@ -66,8 +65,10 @@ class ColumnDecoder:
 
 
 def _is_mostly_text(block: bytes) -> bool:
-    """Long lists, as of tokens, are faster skipped than built."""
-    return not block.isspace() and block[::61].count(b",") <= 4 + len(block) // 61 // 14
+    """And of a usual size. Long lists, as of tokens, are faster skipped than built."""
+    return (
+        len(block) <= _LARGEST_BLOCK and not block.isspace() and block[::61].count(b",") <= 4 + len(block) // 61 // 14
+    )
 
 
 def _settle_odd_lines(lines: Lines) -> bytes:

@@ -9,7 +9,6 @@ from stream_curate.recipe import Recipe
 from stream_curate.units import GIB, KIB, MIB
 
 CHUNK = 512 * KIB  # A chunk and the objects decoded from it stay in the processor's cache.
-_SMALLEST_HUGE = 3 * CHUNK
 _WINDOWS_IN_MEMORY = 4
 
 # Measured as PSS, with room to spare; docs/guarantees.md has the figures.
@@ -21,6 +20,7 @@ _BETWEEN_PIECES = 80 * MIB  # A lone process, while it scans nothing.
 _USUAL_READING = 16 * MIB  # The figures above include this much for the pages or the window of an input.
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
 _TEXT_FOR_A_BYTE_OF_FOOTER = 256  # A parquet writer holds its footer until the file is closed.
+_SMALLEST_QUEUE = 6 * MIB  # With it, a lone process keeps a second core busy while it emits.
 _MOST_COMPRESSION = 100
 
 
@@ -42,11 +42,21 @@ class Budget:
         return self.run_bytes * 7 // 10
 
     def for_one_task(self, after_others: bool) -> "Budget":
-        """Workers that have emitted before give less back."""
-        text, lanes, room = (self.text_bytes, 9 * MIB, 32 * MIB) if after_others else (5 * MIB, 16 * MIB, 52 * MIB)
-        lanes = max(self.queue_bytes, lanes)
+        """For a task that emits while the other workers are idle, and so can use what they have handed back.
+
+        A worker that has emitted a shard keeps more of its pages than one that has only scanned, so there is less to
+        use `after_others`. The sizes were set by measuring the peak at the default budget.
+        """
+        if after_others:
+            text, queue, growth = self.text_bytes, 9 * MIB, 32 * MIB
+        else:
+            text, queue, growth = 5 * MIB, 16 * MIB, 52 * MIB
         return replace(
-            self, text_bytes=text, queue_bytes=lanes, release_every=6, release_above=self.release_above + room
+            self,
+            text_bytes=text,
+            queue_bytes=max(self.queue_bytes, queue),
+            release_every=6,
+            release_above=self.release_above + growth,
         )
 
 
@@ -57,18 +67,10 @@ class ReadSizes:
     record_bytes: int
     window_bytes: int  # The most that a decompressor may ask for.
     chunk_bytes: int  # Read and decoded at a time.
-    block_bytes: int  # Of lines, decoded at a time where that makes no object for each value.
-
-    @property
-    def largest_batch(self) -> int:
-        """A batch of more bytes is one huge record, which Python may need ten times its size to handle."""
-        return max(self.block_bytes + CHUNK * 3 // 2, _SMALLEST_HUGE)
 
 
 def for_reading(recipe: Recipe) -> ReadSizes:
-    # A block takes some hundreds of calls however small it is, so blocks are as large as the budget allows.
-    block = CHUNK * int(os.environ.get("BL", 3)) // 2
-    return ReadSizes(recipe.record_bytes, recipe.memory_bytes // _WINDOWS_IN_MEMORY, CHUNK, block)
+    return ReadSizes(recipe.record_bytes, recipe.memory_bytes // _WINDOWS_IN_MEMORY, CHUNK)
 
 
 def memory_for_window(window: int) -> int:
@@ -149,6 +151,7 @@ def plan(
             f"the run needs {size} MiB. Give --memory {size}MiB, or ask for less."
         )
     spare = (memory - needed(workers)) // workers
+    # Each buffer has a size that fits the floor, and grows with what is spare until more would be no faster.
     return Budget(
         workers=remote_workers or workers,
         run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8),
@@ -156,6 +159,6 @@ def plan(
         text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
         release_every=16 if spare > 48 * MIB else 3,
         release_above=54 * MIB + spare,
-        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else int(os.environ.get("Q", 0)) * MIB,
+        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else _SMALLEST_QUEUE * (workers == 1),
         pooled=workers > 1,
     )

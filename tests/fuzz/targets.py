@@ -42,7 +42,7 @@ from tests.read.test_containers import arrow, parquet
 from tests.support import jsonl, record, records
 
 LIMIT = 700
-SIZES = ReadSizes(LIMIT, 2**24, 2**12, 2**12)
+SIZES = ReadSizes(LIMIT, 2**24, 2**12)
 STRICT = Fields.of(Recipe(max_record_size=LIMIT))
 LENIENT = Fields.of(
     Recipe(problem_field="a.b,problem", answer_field="answer,a.0", coerce_answers=True, optional_solution=True)

@@ -77,7 +77,7 @@ class LineFormat(Format):
         if request.in_columns and not lists_count:
             from stream_curate.read.json_columns import ColumnDecoder
 
-            columns = ColumnDecoder(request.paths, request.as_doubles, request.sizes.largest_batch)
+            columns = ColumnDecoder(request.paths, request.as_doubles)
 
         def checked(lines: Lines, batch: Batch) -> Batch:
             nonlocal before
@@ -101,7 +101,7 @@ class LineFormat(Format):
             with open_source(part.file.source, sizes) as content:
                 yield from self.as_lines(content)
             return
-        step = sizes.block_bytes
+        step = sizes.chunk_bytes * 3 // 2  # Each block takes some hundred calls, however small it is.
         with open(part.file.path, "rb", buffering=0) as file, naming(part.file.source.name):
             for start in part.span[::step]:
                 yield os.pread(file.fileno(), min(step, part.span.stop - start), start)
