@@ -27,6 +27,7 @@ from stream_curate.read.pieces import Piece
 from stream_curate.read.sources import find_lists, total_size
 from stream_curate.recipe import Paths, Recipe, StrPath, listed
 from stream_curate.recipe_file import make_recipe
+from stream_curate.runtime import allocators
 from stream_curate.runtime.allocators import prefer_system_pool
 from stream_curate.runtime.disk import write_sealed
 from stream_curate.runtime.progress import Progress
@@ -102,6 +103,7 @@ def build(recipe: Recipe, folder: StrPath, progress: Progress, executor: Executo
         with progress.phase("Writing", lambda: bytes_staged(output.staging), bytes_expected(job, corpus)):
             files, tally = write_files(tasks, job, corpus, output.staging)
 
+        allocators.release()  # What emitting took, before the report's libraries are loaded.
         benchmarks = job.screening.benchmarks
         warnings = [*filter(None, (each.warning() for each in blocklists)), *cutter.warnings, *read_warnings]
         manifest = describe(

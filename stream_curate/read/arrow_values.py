@@ -77,8 +77,10 @@ def values_of(array: pa.Array) -> list[Any]:
         pairs = values_of(array.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
         return [row and {str(key): value for key, value in map(dict.values, row)} for row in pairs]
     if types.is_nested(kind) and not (types.is_union(kind) or types.is_run_end_encoded(kind)):
-        items = values_of(array.flatten())
-        ends = np.cumsum([0, *(length or 0 for length in array.value_lengths().to_pylist())]).tolist()
+        from stream_curate.model.arrays import kernel  # The array's own methods would load all of `pyarrow.compute`.
+
+        items = values_of(kernel("list_flatten", array))
+        ends = np.cumsum([0, *(length or 0 for length in kernel("list_value_length", array).to_pylist())]).tolist()
         return _where_valid(array, [items[start:stop] for start, stop in pairwise(ends)])
     return _scalars(array)
 

@@ -20,7 +20,6 @@ _BETWEEN_PIECES = 80 * MIB  # A lone process, while it scans nothing.
 _USUAL_READING = 16 * MIB  # The figures above include this much for the pages or the window of an input.
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
 _TEXT_FOR_A_BYTE_OF_FOOTER = 256  # A parquet writer holds its footer until the file is closed.
-_SMALLEST_QUEUE = 6 * MIB  # With it, a lone process keeps a second core busy while it emits.
 _MOST_COMPRESSION = 100
 
 
@@ -151,14 +150,16 @@ def plan(
             f"the run needs {size} MiB. Give --memory {size}MiB, or ask for less."
         )
     spare = (memory - needed(workers)) // workers
+    # A lone process that screens has less room than the floor assumes, also when it emits: the libraries stay loaded.
+    squeeze = max(0, min(screening, _ROOM_TO_SCREEN) - spare) if workers == 1 else 0
     # Each buffer has a size that fits the floor, and grows with what is spare until more would be no faster.
     return Budget(
         workers=remote_workers or workers,
-        run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8),
+        run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8 - squeeze // 3),
         key_bytes=min(4 * MIB, MIB + spare // 16),
-        text_bytes=min(6 * MIB, 2 * MIB + spare // 20),
-        release_every=16 if spare > 48 * MIB else 3,
+        text_bytes=min(6 * MIB, 2 * MIB + spare // 20 - squeeze // 20),
+        release_every=16 if spare > 48 * MIB else 2 if squeeze else 3,
         release_above=54 * MIB + spare,
-        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else _SMALLEST_QUEUE * (workers == 1),
+        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         pooled=workers > 1,
     )

@@ -11,6 +11,7 @@ from itertools import islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv, feather
 
 from tests.benchmarks.harness import corpus_of, made, ours, race, row, size_of
 
@@ -26,13 +27,18 @@ def containers(work, arguments):
         "zstd": partial(_compress, partial(pa.CompressedOutputStream, compression="zstd"), plain),
         "gzip": partial(_compress, partial(gzip.open, mode="wb", compresslevel=4), plain),
         "gzip, 16 files": partial(_in_files, partial(gzip.open, mode="wb", compresslevel=4), plain),
-        "parquet": partial(_parquet, plain),
+        # With pyarrow's defaults, under which a row group has a million rows.
+        "parquet": lambda path: pq.write_table(_table(plain), path),
+        "Arrow": lambda path: feather.write_feather(_table(plain), path),
+        "CSV": lambda path: csv.write_csv(_table(plain), path),
         "JSON array": partial(_array, plain),
         "xz": partial(_compress, partial(lzma.open, mode="wb", preset=0), plain),
         "bzip2": partial(_compress, partial(bz2.open, mode="wb"), plain),
         "bzip2, 16 files": partial(_in_files, partial(bz2.open, mode="wb"), plain),
     }
-    paths = {"JSONL": plain} | {name: made(folder / name, makers[name]) for name in arguments.only or makers}
+    paths = {"JSONL": plain} | {
+        name: made(folder / f"as.{name.lower()}", makers[name]) for name in arguments.only or makers
+    }
     contenders = [
         ours(name, work / "ours", path, "--blocklist", blocklist, *MAPPED * (name == "mapped fields"))
         for name, path in paths.items()
@@ -91,9 +97,8 @@ def _array(plain, path):
         file.write(b"]")
 
 
-def _parquet(plain, path):
-    """With pyarrow's defaults, under which a row group has a million rows."""
+def _table(plain):
     records, tables = _records([plain]), []
     while batch := list(islice(records, 100_000)):
         tables.append(pa.Table.from_pylist(batch))
-    pq.write_table(pa.concat_tables(tables), path)
+    return pa.concat_tables(tables)

@@ -59,8 +59,8 @@ def _if_it_has_cores(text: str, statement: str) -> str:
 
 def _outlines(keys: Strings) -> Hashes:
     """A hash of each key's first bytes and of its size, without a closing stop."""
-    text, starts, ends = caseless(keys.data), keys.offsets[:-1], keys.offsets[1:]
-    sizes = (ends - starts - (np.isin(text[ends - 1], list(_STOPS)) & (ends > starts))).astype(np.intp)
+    text, starts, ends = caseless(keys.data), keys.offsets[:-1].astype(np.intp), keys.offsets[1:]
+    sizes = ends - starts - (np.isin(text[ends - 1], list(_STOPS)) & (ends > starts))
     outlines: Hashes = (span_hashes(text, starts, np.minimum(sizes, _OUTLINE_BYTES)) + sizes.astype(np.uint64)) * MIX
     return outlines
 
