@@ -28,7 +28,6 @@ from stream_curate.read.sources import find_lists, total_size
 from stream_curate.recipe import Paths, Recipe, StrPath, listed
 from stream_curate.recipe_file import make_recipe
 from stream_curate.runtime import allocators
-from stream_curate.runtime.allocators import prefer_system_pool
 from stream_curate.runtime.disk import write_sealed
 from stream_curate.runtime.progress import Progress
 from stream_curate.runtime.remote import remote_workers
@@ -54,7 +53,7 @@ def curate(
 
     Raises `CurateError` where the command would fail, and issues a `CurateWarning` where it would warn.
     """
-    prefer_system_pool()
+    allocators.prefer_system_pool()
     manifest = build(make_recipe(listed(inputs), recipe, options), output, Progress(), executor).manifest
     for warning in manifest.warnings:
         warn(warning, CurateWarning, stacklevel=2)
