@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from isal.isal_zlib import crc32
 from stream_curate.errors import DamagedScratchError
 from stream_curate.units import MIB, Buffer
 
-_WRITE_BEHIND = 16 * MIB  # A sink starts to write its pages to disk each time that it has this much more.
+_WRITE_BEHIND = 16 * MIB  # A sink starts to sync each time that it has this much more.
 _CHECKED_AT_ONCE = MIB // 4
 
 
@@ -107,25 +108,43 @@ class Sealed:
 
 
 class Sink(NewFile):
-    """A file of the result: hashed while it is written, and synced at the end."""
+    """A file of the result. It is hashed and synced while it is written, so that little is left to do at the end."""
 
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
         self._hash = hashlib.sha256()
+        self._syncer = ThreadPoolExecutor(1)
+        self._syncing: Future[None] | None = None
+        self._synced_size = 0
 
     def write(self, data: Buffer) -> None:
-        before = self.size
         self._hash.update(data)
         super().write(data)
-        if before // _WRITE_BEHIND != self.size // _WRITE_BEHIND and hasattr(os, "posix_fadvise"):
-            # Start writing back now, so that the final sync is short, and leave the page cache to the scratch files.
+        if self.size - self._synced_size >= _WRITE_BEHIND and (not self._syncing or self._syncing.done()):
+            self._finish_syncing()
+            self._syncing, self._synced_size = self._syncer.submit(self._sync_so_far), self.size
+
+    def _sync_so_far(self) -> None:
+        with naming(self.path):
+            os.fsync(self._descriptor)
+        if hasattr(os, "posix_fadvise"):  # This leaves the page cache to the scratch files.
             os.posix_fadvise(self._descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
+    def _finish_syncing(self) -> None:
+        """The system reports a failed write to only one sync, so no result may be dropped."""
+        if self._syncing:
+            self._syncing.result()
+
     def seal(self) -> Sealed:
+        self._finish_syncing()
         with naming(self.path):
             _sync(self._descriptor)
         self.close()
         return Sealed(self.path, self._hash.hexdigest(), self.size)
+
+    def close(self) -> None:
+        self._syncer.shutdown()
+        super().close()
 
 
 def write_sealed(path: str | Path, data: bytes) -> Sealed:
