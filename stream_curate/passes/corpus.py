@@ -1,8 +1,9 @@
 """What pass one leaves in scratch, and reading it back in id order with every verdict applied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from stream_curate.passes.stored import CAUSE, ranks_and_codes, verdict_keys
 from stream_curate.rules.table import KEPT
 from stream_curate.runtime.budget import Budget
 from stream_curate.sort.merge import Follower, Origins, Span, merge, merged_from
-from stream_curate.sort.runs import Rows, Run
+from stream_curate.sort.runs import Rows, Run, joined
 from stream_curate.write.tally import Group
 
 
@@ -26,6 +27,14 @@ class Window:
 
     def __getitem__(self, part: slice) -> "Window":
         return Window(*(column[part] for column in vars(self).values()))
+
+    def take(self, at: NDArray[np.intp]) -> "Window":
+        return Window(*(column.take(at) for column in vars(self).values()))
+
+    @staticmethod
+    def joined(parts: Sequence["Window"]) -> "Window":
+        columns: Iterator[Any] = map(joined, zip(*(vars(part).values() for part in parts), strict=True))
+        return Window(*columns)
 
     def split(self, validation: bool = False) -> NDArray[np.bool_]:
         """The rows of the training split, or of the validation split."""

@@ -6,27 +6,27 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from stream_curate.model import arrays
 from stream_curate.model.folder import NEAR_MATCHES, REJECTS, WARNINGS
 from stream_curate.model.layouts import layout_for
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
-from stream_curate.passes.kept import kept_rows
-from stream_curate.passes.observe import observe
+from stream_curate.passes.kept import KeptRecords
+from stream_curate.passes.observe import counted, observe_rejects
 from stream_curate.passes.shards import Emitted, Shard
 from stream_curate.passes.stored import Text
-from stream_curate.passes.view import View, views
-from stream_curate.rules.table import KEPT, RULES
+from stream_curate.passes.view import Batches, View, gather
+from stream_curate.rules.table import RULES
 from stream_curate.runtime.disk import Sink, fresh_path
 from stream_curate.runtime.tasks import Background
 from stream_curate.sort.texts import TextReader
 from stream_curate.units import MIB, Buffer
+from stream_curate.write.groups import Groups
 from stream_curate.write.jsonl import Part, json_lines
 from stream_curate.write.parquet import ParquetSink
 from stream_curate.write.rejects import Rejects, rejects_as_json
-from stream_curate.write.rows import as_json
+from stream_curate.write.rows import Kept, as_json
 from stream_curate.write.tally import Tally
 
 _NAMES_ITS_CAUSE = np.array([bool(rule.cause) for rule in RULES])
@@ -34,60 +34,75 @@ _NAMES_ITS_CAUSE = np.array([bool(rule.cause) for rule in RULES])
 
 def emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
     """The training shards count and list every record between them. The validation split adds only its own rows."""
-    tally, reader, index = Tally(pyarrow=pa.__version__), TextReader(corpus.records), shard.first_index
+    budget, tally, reader = job.budget, Tally(pyarrow=pa.__version__), TextReader(corpus.records)
     layout = layout_for(job.recipe.trainer, job.recipe.prompting, corpus.kept_fields)
     names = [".parquet", ".jsonl", REJECTS, WARNINGS, *([NEAR_MATCHES] if job.recipe.eval else [])]
+    windows = corpus.windows(shard.span, budget)
+    windows = windows if shard.is_validation else counted(tally, job, windows)
     with ExitStack() as stack:
         sinks = {name: stack.enter_context(Sink(fresh_path(staging, "part"))) for name in names}
         parquet = stack.enter_context(ParquetSink(sinks[".parquet"], layout))
-        with Background(job.budget.queue_bytes) as to_parquet, Background(job.budget.queue_bytes // 3) as to_disk:
-            for view in views(job, corpus, shard.span, reader):
-                codes = view.window.rows["code"]
-                if not shard.is_validation:
-                    observe(tally, view)
-                    if len(at := np.flatnonzero(codes != KEPT)):
-                        mostly = 2 * len(at) > len(codes)
-                        _write(to_disk, sinks[REJECTS], rejects_as_json(_rejects(view, at)), share=mostly)
-                at = np.flatnonzero(view.window.split(shard.is_validation))
-                kept = kept_rows(view, at, index, shard.is_validation, tally, sinks) if len(at) else None
-                del view  # Here and below: let go of one batch before the next is made.
+        records = KeptRecords(job.recipe, corpus, shard.first_index, shard.is_validation, tally, sinks)
+        to_parquet = Background(budget.queue_bytes, threaded=budget.threads > 1)
+        to_json = Background(budget.queue_bytes // 3, threaded=budget.threads > 2)
+
+        def write_group(group: Kept) -> None:
+            group = records.as_written(group)
+            to_parquet.run(parquet.write, group, size=group.nbytes)
+            _write(to_json, sinks[".jsonl"], as_json(group, layout))
+            to_parquet.catch_up()
+
+        def write_rejects(view: View) -> None:
+            observe_rejects(tally, view)
+            _write(to_json, sinks[REJECTS], rejects_as_json(_rejects(view)))
+
+        # Rows are collected before they are handled, since a batch costs some milliseconds however small it is.
+        groups, batches = Groups(layout, write_group), Batches(budget.text_bytes // 2, write_rejects)
+        with to_parquet, to_json:
+            for part in gather(job, corpus, windows, reader):
+                kept = part.view(part.window.split(shard.is_validation))
+                rejected = None if shard.is_validation else part.rejected()
+                del part  # Here and below: let go of one copy before the next is made.
+                if rejected:
+                    batches.add(rejected)
                 if kept:
-                    to_parquet.run(parquet.write, kept, size=kept.nbytes)
-                    _write(to_disk, sinks[".jsonl"], as_json(kept, layout))
-                    index += len(kept)
-                del kept
+                    groups.add(records.as_stored(kept))
+                del kept, rejected
+            batches.flush()
+            groups.flush()
         parquet.finish()
         return Emitted({name: sink.seal() for name, sink in sinks.items()}, tally, reader.readings)
 
 
-def _write(thread: Background, sink: Sink, parts: Sequence[Part], share: bool = False) -> None:
-    """With `share`, the thread makes some of the text too: that pays where no parquet keeps the other core busy."""
+def _write(thread: Background, sink: Sink, parts: Sequence[Part]) -> None:
+    """The thread makes as much of the text as it has time for, which keeps both cores busy whatever the mix of rows."""
 
     def make_and_write(make: Callable[[], Buffer]) -> None:
         sink.write(make())
 
     for make in json_lines(parts):
-        if share and thread.is_slack:
+        if thread.is_slack:
             thread.run(make_and_write, make, size=MIB)
         else:
             thread.run(sink.write, data := make(), size=len(data))
+        thread.catch_up()
 
 
-def _rejects(view: View, at: NDArray[np.intp]) -> Rejects:
-    rows, causes = view.window.rows.take(at), view.window.causes.take(at)
+def _rejects(view: View) -> Rejects:
+    rows, causes = view.window.rows, view.window.causes
     sources, source_at = np.unique(rows["source"], return_inverse=True)
     has_id = rows["key"] != b""
-    has_cause = _NAMES_ITS_CAUSE[rows["code"]] & (rows["code"] != view.window.own_codes[at])
+    has_cause = _NAMES_ITS_CAUSE[rows["code"]] & (rows["code"] != view.window.own_codes)
     return Rejects(
         rows["code"],
-        *view.evidence(at),
+        *view.evidence,
         sources=list(map(view.corpus.name_of, sources.tolist())),
         source_at=source_at,
         lines=rows["line"],
-        ids=arrays.spread(view.ids(at[has_id]), has_id),
+        ids=arrays.spread(arrays.id_texts(rows["key"][has_id], rows["width"][has_id]), has_id),
         cause_ids=arrays.spread(arrays.id_texts(causes["id"][has_cause], causes["width"][has_cause]), has_cause),
-        problems=view.column(at, Text.PROBLEM),
-        answers=view.column(at, Text.ANSWER),
-        solutions=view.column(at, Text.SOLUTION),
-        kept_fields=view.kept_fields(at),
+        problems=view.texts[Text.PROBLEM],
+        answers=view.texts[Text.ANSWER],
+        solutions=view.texts[Text.SOLUTION],
+        kept_fields=view.kept_fields(),
     )

@@ -1,17 +1,20 @@
-"""The columns of a window's kept rows, and the lists of those that deserve a second look."""
+"""The columns of kept rows, and the lists of those that deserve a second look."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from stream_curate.model import arrays
 from stream_curate.model.folder import NEAR_MATCHES, VALIDATION, WARNINGS
 from stream_curate.model.layouts.layout import ANSWER, ID, INDEX, PROBLEM, SOLUTION, kept_column
+from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.stored import Text
 from stream_curate.passes.view import View
+from stream_curate.recipe import Recipe
 from stream_curate.rules.labels.doubts import decayed_escapes, doubtful_labels
 from stream_curate.rules.labels.scorers import scorer_for
 from stream_curate.rules.prompts import without_own_instructions
@@ -20,60 +23,90 @@ from stream_curate.write.kept_fields import as_column
 from stream_curate.write.rows import Kept
 from stream_curate.write.tally import Sample, Tally
 
-
-def kept_rows(
-    view: View, at: NDArray[np.intp], index: int, is_validation: bool, tally: Tally, sinks: Mapping[str, Sink]
-) -> Kept:
-    """The rows of the view at `at`, numbered from `index`."""
-    split = {"split": VALIDATION} if is_validation else {}
-    for position in np.flatnonzero(view.window.rows["sizes"][at, Text.EVIDENCE]).tolist():
-        tally.doubts["near_match"] += 1
-        line = {**split, "index": index + position, **view.with_match(at[position])}
-        sinks[NEAR_MATCHES].write(msgspec.json.encode(line) + b"\n")
-
-    problems = view.column(at, Text.PROBLEM)
-    answers, lines = _checked_answers(view, at, problems, index, tally)
-    sinks[WARNINGS].write(msgspec.json.Encoder().encode_lines([{**line, **split} for line in lines]))
-    problems, instructed = without_own_instructions(problems, view.job.recipe.prompting)
-    tally.doubts["own_instruction"] += instructed
-    if is_validation:
-        tally.validation += len(at)
-    else:
-        for position in range(min(len(at), tally.room_for("row"))):
-            prompt = view.job.recipe.prompting.prompt(problems[position].as_py())
-            row = {"prompt": prompt, "answer": answers[position].as_py()}
-            tally.keep_sample("row", {**view.origins([at[position]])[0], **row})
-    columns = {
-        PROBLEM.column: problems,
-        ANSWER.column: answers,
-        INDEX.column: arrays.integers(np.arange(index, index + len(at))),
-        SOLUTION.column: view.column(at, Text.SOLUTION),
-        ID.column: view.ids(at),
-    }
-    for name, field in view.kept_fields(at).items():
-        columns[kept_column(name)] = as_column(field, view.corpus.kept_fields[name])
-    return Kept(columns)
+_SOURCE, _LINE = "source", "line"  # These columns are in no layout. They tell where a doubtful row came from.
+_LINES_AT_ONCE = 2000  # Every label of a set may be doubtful, and a line is many times the size of its row.
 
 
-def _checked_answers(
-    view: View, at: NDArray[np.intp], problems: pa.StringArray, index: int, tally: Tally
-) -> tuple[pa.StringArray, list[Sample]]:
-    """The answers, repaired if that was asked for, and a line of the warnings for each doubt."""
-    recipe, answers = view.job.recipe, view.column(at, Text.ANSWER)
-    doubts = doubtful_labels(answers, scorer_for(recipe.prompting.data_source), problems)
-    doubts = sorted(doubts + decayed_escapes(problems), key=lambda doubt: doubt.position)
-    places = at[[doubt.position for doubt in doubts]]
-    lines, repairs = [], {}
-    for doubt, place, origin in zip(doubts, places.tolist(), view.origins(places), strict=True):
-        line = {"kind": doubt.kind, "detail": doubt.detail, "index": index + doubt.position, **origin}
-        line["answer"] = view.text(place, Text.ANSWER)
-        tally.doubts[doubt.kind] += 1
-        if doubt.repaired is not None:
-            tally.doubts["repaired" if recipe.repair_answers else "repairable"] += 1
-            if recipe.repair_answers:
-                line["repaired"], repairs[doubt.position] = doubt.repaired, doubt.repaired.encode()
-        tally.keep_sample(doubt.kind, line)
-        lines.append(line)
-    if repairs:
-        answers = arrays.replaced(answers, np.array(list(repairs)), arrays.strings_of(list(repairs.values())))
-    return answers, lines
+@dataclass
+class KeptRecords:
+    """Makes the rows of one shard."""
+
+    recipe: Recipe
+    corpus: Corpus
+    next_index: int
+    is_validation: bool
+    tally: Tally
+    sinks: Mapping[str, Sink]
+
+    def as_stored(self, view: View) -> Kept:
+        rows, index = view.window.rows, self.next_index
+        self.next_index += len(rows)
+        for at in np.flatnonzero(rows["sizes"][:, Text.EVIDENCE]).tolist():
+            self.tally.doubts["near_match"] += 1
+            line = {**self._split, "index": index + at, **view.with_match(at)}
+            self.sinks[NEAR_MATCHES].write(msgspec.json.encode(line) + b"\n")
+        columns = {
+            PROBLEM.column: view.texts[Text.PROBLEM],
+            ANSWER.column: view.texts[Text.ANSWER],
+            INDEX.column: arrays.integers(np.arange(index, self.next_index)),
+            SOLUTION.column: view.texts[Text.SOLUTION],
+            ID.column: arrays.id_texts(rows["key"], rows["width"]),
+            _SOURCE: arrays.integers(rows["source"]),
+            _LINE: arrays.integers(rows["line"]),
+        }
+        for name, field in view.kept_fields().items():
+            columns[kept_column(name)] = as_column(field, self.corpus.kept_fields[name])
+        return Kept(columns)
+
+    def as_written(self, rows: Kept) -> Kept:
+        """With the labels checked, and the problems ready for the template."""
+        prompting, tally = self.recipe.prompting, self.tally
+        answers = self._checked_answers(rows)
+        problems, instructed = without_own_instructions(rows.columns[PROBLEM.column], prompting)
+        tally.doubts["own_instruction"] += instructed
+        if self.is_validation:
+            tally.validation += len(rows)
+        else:
+            for at, origin in enumerate(self._origins(rows, range(min(len(rows), tally.room_for("row"))))):
+                row = {"prompt": prompting.prompt(problems[at].as_py()), "answer": answers[at].as_py()}
+                tally.keep_sample("row", {**origin, **row})
+        return Kept(rows.columns | {PROBLEM.column: problems, ANSWER.column: answers})
+
+    def _checked_answers(self, rows: Kept) -> pa.StringArray:
+        """The answers, repaired if that was asked for. Each doubt gets a line of the warnings."""
+        problems, answers, tally = rows.columns[PROBLEM.column], rows.columns[ANSWER.column], self.tally
+        doubts = doubtful_labels(answers, scorer_for(self.recipe.prompting.data_source), problems)
+        doubts = sorted(doubts + decayed_escapes(problems), key=lambda doubt: doubt.position)
+        first_index, repairs = rows.columns[INDEX.column][0].as_py(), {}
+        for start in range(0, len(doubts), _LINES_AT_ONCE):
+            some, lines = doubts[start : start + _LINES_AT_ONCE], []
+            at = [doubt.position for doubt in some]
+            for doubt, origin, answer in zip(some, self._origins(rows, at), _values(answers, at), strict=True):
+                line = {"kind": doubt.kind, "detail": doubt.detail, "index": first_index + doubt.position, **origin}
+                line["answer"] = answer
+                tally.doubts[doubt.kind] += 1
+                if doubt.repaired is not None:
+                    tally.doubts["repaired" if self.recipe.repair_answers else "repairable"] += 1
+                    if self.recipe.repair_answers:
+                        line["repaired"], repairs[doubt.position] = doubt.repaired, doubt.repaired.encode()
+                tally.keep_sample(doubt.kind, line)
+                lines.append(line | self._split)
+            self.sinks[WARNINGS].write(msgspec.json.Encoder().encode_lines(lines))
+        if not repairs:
+            return answers
+        return arrays.replaced(answers, np.array(list(repairs)), arrays.strings_of(list(repairs.values())))
+
+    def _origins(self, rows: Kept, at: Sequence[int]) -> list[Sample]:
+        columns = (_values(rows.columns[name], at) for name in (ID.column, _SOURCE, _LINE))
+        return [
+            {"id": id, "source": self.corpus.name_of(source), "line": line}
+            for id, source, line in zip(*columns, strict=True)
+        ]
+
+    @property
+    def _split(self) -> Sample:
+        return {"split": VALIDATION} if self.is_validation else {}
+
+
+def _values(column: pa.Array, at: Sequence[int]) -> list[Any]:
+    return arrays.take(column, np.array(at, np.intp)).to_pylist()  # type: ignore[no-any-return]

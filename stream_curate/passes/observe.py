@@ -1,32 +1,40 @@
 """Looking at the records as they go by: counting them, and taking samples for the report."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_curate.model.ids import id_text
 from stream_curate.model.reasons import cause_of
+from stream_curate.passes.corpus import Window
+from stream_curate.passes.job import Job
 from stream_curate.passes.stored import Text
 from stream_curate.passes.view import View
 from stream_curate.rules.table import CONFLICTING_ANSWER, CONTAMINATED, DUPLICATE, KEPT, MALFORMED, NEAR_DUPLICATE
+from stream_curate.sort.runs import starts_group
 from stream_curate.write.tally import MOST_OVERLAPPING_INPUTS, RIVAL_ANSWERS, SAMPLE_LENGTH, Sample, Tally
 
 _CONTEXT = 200  # Characters that a sample shows before the first difference between two long texts.
 
 
-def observe(tally: Tally, view: View) -> None:
-    rows = view.window.rows
-    tally.records.update(_pairs(rows["source"], rows["code"]))
+def counted(tally: Tally, job: Job, windows: Iterable[Window]) -> Iterator[Window]:
+    """The same windows."""
+    for window in windows:
+        rows = window.rows
+        tally.records.update(_pairs(rows["source"], rows["code"]))
+        if len(kept := np.flatnonzero(rows["code"] == KEPT)):
+            keys = rows["key"][kept]
+            tally.see_keys(bytes(keys[0]), bytes(keys[-1]), len(keys) - int(np.count_nonzero(starts_group(keys))))
+            sizes = job.recipe.prompting.prompt_sizes(rows["sizes"][kept, Text.PROBLEM].astype(np.int64))
+            tally.prompt_sizes.update(dict(enumerate(np.bincount(np.frexp(sizes - 1)[1]).tolist())))
+        yield window
+
+
+def observe_rejects(tally: Tally, view: View) -> None:
     _observe_evidence(tally, view)
     _observe_copies(tally, view)
     _observe_notable(tally, view)
-
-    prompting = view.job.recipe.prompting
-    kept = np.flatnonzero(rows["code"] == KEPT)
-    if len(kept):
-        keys = rows["key"][kept]
-        tally.see_keys(bytes(keys[0]), bytes(keys[-1]), int(np.count_nonzero(keys[1:] == keys[:-1])))
-        sizes = prompting.prompt_sizes(rows["sizes"][kept, Text.PROBLEM].astype(np.int64))
-        tally.prompt_sizes.update(dict(enumerate(np.bincount(np.frexp(sizes - 1)[1]).tolist())))
 
 
 def _pairs(firsts: NDArray[np.uint32], seconds: NDArray[np.uint32]) -> dict[tuple[int, int], int]:
@@ -37,14 +45,13 @@ def _pairs(firsts: NDArray[np.uint32], seconds: NDArray[np.uint32]) -> dict[tupl
 
 def _record(view: View, at: int) -> Sample:
     texts = {"problem": view.excerpt(at, Text.PROBLEM), "answer": view.excerpt(at, Text.ANSWER)}
-    return {**view.origins([at])[0], **texts}
+    return {**view.origin(at), **texts}
 
 
 def _observe_evidence(tally: Tally, view: View) -> None:
     codes = view.window.rows["code"]
-    rejected = np.flatnonzero(codes != KEPT)
-    evidence, places = view.evidence(rejected)
-    for at, place in zip(rejected[places > 0].tolist(), places[places > 0].tolist(), strict=True):
+    evidence, places = view.evidence
+    for at, place in zip(np.flatnonzero(places).tolist(), places[places > 0].tolist(), strict=True):
         found = evidence[place]
         if found.kind:
             tally.kinds[found.kind] += 1

@@ -1,7 +1,8 @@
-"""The records in id order with their texts, a few MiB at a time."""
+"""Records in id order with their texts, a few MiB at a time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 import msgspec
@@ -16,9 +17,9 @@ from stream_curate.model.verdicts import Evidence
 from stream_curate.passes.corpus import Corpus, Window
 from stream_curate.passes.job import Job
 from stream_curate.passes.stored import Text
+from stream_curate.rules.table import KEPT
 from stream_curate.runtime import allocators
 from stream_curate.sort.gather import text_column
-from stream_curate.sort.merge import Span
 from stream_curate.sort.texts import TextReader, Texts, slices_within, text_sizes
 from stream_curate.units import MIB
 from stream_curate.write.tally import SAMPLE_LENGTH, Sample
@@ -31,74 +32,120 @@ decode_evidence = msgspec.json.Decoder(Evidence).decode
 
 @dataclass(frozen=True)
 class View:
-    """A window with its texts. Methods that take one position are for the few rows that are handled one by one."""
+    """Some records of a window. Methods that take one position are for the few that are handled one by one."""
+
+    job: Job
+    corpus: Corpus
+    window: Window
+    texts: list[pa.StringArray]  # A column for each `Text`, and then for each kept field.
+
+    def __len__(self) -> int:
+        return len(self.window.rows)
+
+    @property
+    def nbytes(self) -> int:
+        return int(_sizes(self.window).sum()) + self.window.rows.nbytes + self.window.causes.nbytes
+
+    def kept_fields(self) -> dict[str, Extra]:
+        rows = self.window.rows
+        fields = {
+            name: Extra(rows["kinds"][:, place], arrays.as_numpy(self.texts[len(Text) + place]))
+            for place, name in enumerate(self.job.kept_names)
+        }
+        if self.job.recipe.keep_source:
+            sources, places = np.unique(rows["source"], return_inverse=True)
+            labels = arrays.choose([self.corpus.label_of(source).encode() for source in sources.tolist()], places)
+            fields["source"] = Extra(np.full(len(rows), ValueKind.STRING, np.uint8), arrays.as_numpy(labels))
+        return fields
+
+    @cached_property
+    def evidence(self) -> tuple[list[Evidence], NDArray[np.intp]]:
+        """The distinct pieces of evidence behind the final codes, the first empty, and which each record has."""
+        rows = self.window.rows
+        filled = np.flatnonzero((rows["sizes"][:, Text.EVIDENCE] > 0) & (rows["code"] == self.window.own_codes))
+        numbers = {b"{}": 0}
+        places = np.zeros(len(rows), np.intp)
+        stored = arrays.bytes_in(arrays.take(self.texts[Text.EVIDENCE], filled))
+        places[filled] = [numbers.setdefault(each, len(numbers)) for each in stored]
+        return list(map(decode_evidence, numbers)), places
+
+    def text(self, at: int, text: Text, most: int | None = None) -> str:
+        return str(arrays.data_of(self.texts[text][at : at + 1]).data[:most], "utf-8", "ignore")
+
+    def excerpt(self, at: int, text: Text) -> str:
+        return self.text(at, text, _EXCERPT_BYTES)
+
+    def origin(self, at: int) -> Sample:
+        key, width, source, line = (self.window.rows[name].item(at) for name in ("key", "width", "source", "line"))
+        return {"id": id_text(key, width).decode(), "source": self.corpus.name_of(source), "line": line}
+
+    def with_match(self, at: int) -> Sample:
+        """A leak or a close call, beside its evaluation problem."""
+        texts = {"problem": self.text(at, Text.PROBLEM), "answer": self.text(at, Text.ANSWER)}
+        match = msgspec.to_builtins(decode_evidence(self.text(at, Text.EVIDENCE)).match)
+        return {**self.origin(at), **texts, "match": match}
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """A part of a window, with its texts as they were read."""
 
     job: Job
     corpus: Corpus
     window: Window
     texts: Texts
 
-    def column(self, at: NDArray[np.intp], text: int) -> pa.StringArray:
-        return text_column(self.texts, at, text)
+    def view(self, wanted: NDArray[np.bool_]) -> View | None:
+        if not len(at := np.flatnonzero(wanted)):
+            return None
+        columns = [text_column(self.texts, at, text) for text in range(self.texts.each)]
+        return View(self.job, self.corpus, self.window.take(at), columns)
 
-    def ids(self, at: NDArray[np.intp]) -> pa.StringArray:
-        return arrays.id_texts(self.window.rows["key"][at], self.window.rows["width"][at])
-
-    def kept_fields(self, at: NDArray[np.intp]) -> dict[str, Extra]:
-        rows = self.window.rows
-        fields = {
-            name: Extra(rows["kinds"][at, place], arrays.as_numpy(self.column(at, len(Text) + place)))
-            for place, name in enumerate(self.job.kept_names)
-        }
-        if self.job.recipe.keep_source:
-            sources, places = np.unique(rows["source"][at], return_inverse=True)
-            labels = arrays.choose([self.corpus.label_of(source).encode() for source in sources.tolist()], places)
-            fields["source"] = Extra(np.full(len(at), ValueKind.STRING, np.uint8), arrays.as_numpy(labels))
-        return fields
-
-    def evidence(self, at: NDArray[np.intp]) -> tuple[list[Evidence], NDArray[np.intp]]:
-        """The distinct pieces of evidence behind these rows' final codes, the first empty, and which each row has."""
-        rows = self.window.rows
-        filled = np.flatnonzero(
-            (rows["sizes"][at, Text.EVIDENCE] > 0) & (rows["code"][at] == self.window.own_codes[at])
-        )
-        numbers = {b"{}": 0}
-        places = np.zeros(len(at), np.intp)
-        stored = arrays.bytes_in(self.column(at[filled], Text.EVIDENCE))
-        places[filled] = [numbers.setdefault(each, len(numbers)) for each in stored]
-        return list(map(decode_evidence, numbers)), places
-
-    def text(self, at: int, text: Text, most: int | None = None) -> str:
-        place, offsets = self.texts.first.item(at) + text, self.texts.offsets
-        return str(self.texts.data.data[offsets[place] : offsets[place + 1]][:most], "utf-8", "ignore")
-
-    def excerpt(self, at: int, text: Text) -> str:
-        return self.text(at, text, _EXCERPT_BYTES)
-
-    def origins(self, positions: NDArray[np.intp] | list[int]) -> list[Sample]:
-        rows = self.window.rows.take(positions)
-        columns = (rows[name].tolist() for name in ("key", "width", "source", "line"))
-        return [
-            {"id": id_text(key, width).decode(), "source": self.corpus.name_of(source), "line": line}
-            for key, width, source, line in zip(*columns, strict=True)
-        ]
-
-    def with_match(self, at: int) -> Sample:
-        """A leak or a close call, beside its evaluation problem."""
-        texts = {"problem": self.text(at, Text.PROBLEM), "answer": self.text(at, Text.ANSWER)}
-        match = msgspec.to_builtins(decode_evidence(self.text(at, Text.EVIDENCE)).match)
-        return {**self.origins([at])[0], **texts, "match": match}
+    def rejected(self) -> View | None:
+        return self.view(self.window.rows["code"] != KEPT)
 
 
-def views(job: Job, corpus: Corpus, span: Span, reader: TextReader) -> Iterator[View]:
+class Batches:
+    """Joins small views until they are worth the calls that it takes to write them."""
+
+    def __init__(self, size: int, write: Callable[[View], None]) -> None:
+        self._enough, self._write = size, write
+        self._waiting: list[View] = []
+        self._size = 0
+
+    def add(self, view: View) -> None:
+        if (size := view.nbytes) >= self._enough:  # It is not copied.
+            self.flush()
+        self._waiting.append(view)
+        self._size += size
+        if self._size >= self._enough:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            self._write(self._joined())
+
+    def _joined(self) -> View:
+        parts, self._waiting, self._size = self._waiting, [], 0
+        if len(parts) == 1:
+            return parts[0]
+        texts = list(map(pa.concat_arrays, zip(*(part.texts for part in parts), strict=True)))
+        return replace(parts[0], window=Window.joined([part.window for part in parts]), texts=texts)
+
+
+def gather(job: Job, corpus: Corpus, windows: Iterable[Window], reader: TextReader) -> Iterator[Gathered]:
     allocators.release()
     numbers = count(1)
-    for window in corpus.windows(span, job.budget):
-        sizes = text_sizes(window.rows) + _ROW_OVERHEAD
+    for window in windows:
+        sizes = _sizes(window)
         for part in slices_within(sizes, job.budget.text_bytes):
             due = next(numbers) % job.budget.release_every == 0
             if sizes[part].max() > MIB:
                 allocators.release()
             elif due:
                 allocators.release_if_above(job.budget.release_above)
-            yield View(job, corpus, window[part], reader.read(window.rows[part], window.origins[part]))
+            yield Gathered(job, corpus, window[part], reader.read(window.rows[part], window.origins[part]))
+
+
+def _sizes(window: Window) -> NDArray[np.int64]:
+    return text_sizes(window.rows) + _ROW_OVERHEAD

@@ -67,6 +67,7 @@ class RowChecks:
                         return False
                     if mirror_path:
                         to_mirror.run(self._check_mirror, batch, rows, mirror, self.count, size=batch.nbytes)
+                        to_mirror.catch_up()
                     self._check_index(rows.columns[INDEX.column])
                     self._check_ids(rows.columns[ID.column])
                     self.across.add_rows(self.folder, self.count, rows.columns[PROBLEM.column], rows.columns[ID.column])

@@ -3,21 +3,18 @@
 This happens after problems are compared, so two that differ only in an instruction are not duplicates.
 """
 
-import re
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from stream_curate.model.arrays import as_numpy, matching, replaced, strings_of, take
+from stream_curate.model.arrays import as_numpy, replaced, strings_of
 from stream_curate.model.presets import PLACEHOLDER, Preset
-from stream_curate.model.vectors import sparse_positions
 from stream_curate.rules.labels.scorers import Scorer, asks_for
 from stream_curate.text.wrappers import split_wrapper
 
 _CUES = ("\\boxed{", "Answer:")
-_WORD = 4  # Bytes.
-_WORDS_AT_A_TIME = 2**16  # These stay in the processor's cache between the comparisons.
+_BYTES_AT_A_TIME = 2**18  # These stay in the processor's cache between the comparisons.
 
 
 def without_own_instructions(problems: pa.StringArray, prompting: Preset) -> tuple[pa.StringArray, int]:
@@ -31,7 +28,7 @@ def without_own_instructions(problems: pa.StringArray, prompting: Preset) -> tup
     if not any(cue in own for cue in cues):
         cues.append(own)
     changed = {}
-    for at in _holding(problems, cues).tolist():
+    for at in _holding(problems, cues):
         problem = problems[at].as_py()
         if (bare := _bare(problem, before, after, asks)) != problem:
             changed[at] = bare.encode()
@@ -50,17 +47,16 @@ def _bare(problem: str, before: str, after: str, asks: bool) -> str:
     return problem
 
 
-def _holding(problems: pa.StringArray, cues: list[str]) -> NDArray[np.intp]:
-    """The rows that hold a cue. This runs on every kept row, so a quick test spares most of them the search."""
-    texts, rows = as_numpy(problems), np.arange(len(problems))
-    # Wherever a cue of seven bytes lies, it covers one aligned word, and words compare four times as fast as bytes.
-    pieces = [cue.encode()[start : start + _WORD] for cue in cues for start in range(_WORD)]
-    if min(map(len, pieces)) == _WORD:
-        wanted = np.frombuffer(b"".join(pieces), np.uint32)[:, np.newaxis]
-        words = texts.data[: len(texts.data) // _WORD * _WORD].view(np.uint32)
-        hits = [
-            start + sparse_positions((words[start : start + _WORDS_AT_A_TIME] == wanted).any(axis=0))
-            for start in range(0, len(words) + 1, _WORDS_AT_A_TIME)
-        ]
-        rows = np.flatnonzero(np.diff((np.concatenate(hits) * _WORD).searchsorted(texts.offsets)))
-    return rows[matching(take(problems, rows), "|".join(map(re.escape, cues)))] if len(rows) else rows
+def _holding(problems: pa.StringArray, cues: list[str]) -> list[int]:
+    """The rows that hold a cue. This runs on every kept row, and is many times faster than Arrow's search."""
+    texts, rows = as_numpy(problems), set()
+    for start, cue in product(range(texts.offsets[0], len(texts.data), _BYTES_AT_A_TIME), map(str.encode, cues)):
+        lasts = texts.data[start + len(cue) - 1 :][:_BYTES_AT_A_TIME]
+        found = start + np.flatnonzero((texts.data[start:][: len(lasts)] == cue[0]) & (lasts == cue[-1]))
+        for place in range(len(cue) - 2, 0, -1):
+            if not len(found := found[texts.data[found + place] == cue[place]]):
+                break
+        else:
+            ends = texts.offsets.searchsorted(found, "right")
+            rows.update((ends[found + len(cue) <= texts.offsets[ends]] - 1).tolist())
+    return sorted(rows)

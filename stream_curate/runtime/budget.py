@@ -33,6 +33,7 @@ class Budget:
     release_above: int  # The size of a process under which that is not worth the page faults.
     fan_in: int = 256
     queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
+    threads: int = 1  # That emit one shard. The second encodes parquet, and the third makes JSON, hashes and writes.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
 
     @property
@@ -54,6 +55,7 @@ class Budget:
             self,
             text_bytes=text,
             queue_bytes=max(self.queue_bytes, queue),
+            threads=3,
             release_every=6,
             release_above=self.release_above + growth,
         )
@@ -161,5 +163,6 @@ def plan(
         release_every=16 if spare > 48 * MIB else 2 if squeeze else 3,
         release_above=54 * MIB + spare,
         queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
+        threads=3 if spare > 32 * MIB else 2 if workers == 1 else 1,
         pooled=workers > 1,
     )

@@ -57,22 +57,25 @@ def _take_first(pending: deque[Future[T]]) -> T:
 class Background:
     """A thread that works on batches while the next are gathered. Arrow, hashing and writing release the GIL."""
 
-    def __init__(self, capacity: int) -> None:
-        """It has up to `capacity` bytes in hand. Anything larger is handled without the thread."""
-        self._thread, self._capacity = ThreadPoolExecutor(1), capacity
+    def __init__(self, capacity: int, threaded: bool = True) -> None:
+        """Without a thread, each batch is done at once."""
+        self._thread, self._capacity, self._threaded = ThreadPoolExecutor(1), capacity, threaded
         self._in_hand: deque[tuple[Future[None], int]] = deque()
 
     def run(self, work: Callable[..., None], *arguments: Any, size: int) -> None:
-        self._drain(self._capacity - size)
-        if size < self._capacity:
+        if self._threaded:
             self._in_hand.append((self._thread.submit(work, *arguments), size))
         else:
             work(*arguments)
 
+    def catch_up(self) -> None:
+        """Wait until it has under `capacity` bytes in hand. Call this before the next batch is made."""
+        self._drain(self._capacity)
+
     @property
     def is_slack(self) -> bool:
-        """Whether it is about to run out of work."""
-        return len(self._in_hand) < 2 or self._in_hand[-2][0].done()
+        """Whether it has room for much more than it has yet to do."""
+        return 3 * sum(size for work, size in self._in_hand if not work.done()) < 2 * self._capacity
 
     def _drain(self, leaving: int) -> None:
         while self._in_hand and sum(size for _, size in self._in_hand) >= leaving:

@@ -21,6 +21,7 @@ from stream_curate.recipe import Recipe
 from stream_curate.rules.labels.repairs import repaired_answers
 from stream_curate.rules.labels.scorers import Scorer
 from stream_curate.runtime.disk import ScratchFile, Sealed, Sink, check_scratch_file, fresh_path
+from stream_curate.write.groups import Groups
 from stream_curate.write.kept_fields import ARROW_TYPES
 from stream_curate.write.parquet import ParquetSink
 from stream_curate.write.reward import OtherAnswers, scorer_of
@@ -78,8 +79,10 @@ class Benchmarks:
             layout, records = layout_for(self.recipe.trainer, prompting, kept_fields), each.records()
             with Sink(fresh_path(staging, "part")) as sink:
                 with ParquetSink(sink, layout) as parquet:
+                    groups = Groups(layout, parquet.write)
                     for start in range(0, len(records), _BATCH):
-                        parquet.write(_rows(records[start : start + _BATCH], start, kept_fields))
+                        groups.add(_rows(records[start : start + _BATCH], start, kept_fields))
+                    groups.flush()
                     parquet.finish()
                 files[benchmark_file(each.entry.name)] = sink.seal()
         return files

@@ -29,12 +29,6 @@ class Kept:
     def __getitem__(self, rows: slice) -> "Kept":
         return Kept({name: column[rows] for name, column in self.columns.items()})
 
-    @staticmethod
-    def joined(parts: list["Kept"]) -> "Kept":
-        if len(parts) == 1:
-            return parts[0]
-        return Kept({name: pa.concat_arrays([part.columns[name] for part in parts]) for name in parts[0].columns})
-
 
 def schema_of(layout: Layout) -> pa.Schema:
     return pa.schema(list(_type_of(layout.row)))

@@ -21,9 +21,9 @@ STAGES = {
     "Rank": "passes.first_pass rank",
     "Resolve": "passes.first_pass resolve",
     "Emit: merge and gather": "passes.emit emit",
-    "Emit: tally, samples": "passes.emit observe",
-    "Emit: doubtful labels": "passes.kept _checked_answers",
-    "Emit: parquet": "write.parquet ParquetSink._end_chunk",
+    "Emit: samples": "passes.emit observe_rejects",
+    "Emit: labels, instructions": "passes.kept KeptRecords.as_written",
+    "Emit: parquet": "write.parquet ParquetSink.write",
     "Emit: JSON": "passes.emit _write",
     "Emit: SHA-256, write": "runtime.disk Sink.write",
 }
@@ -54,7 +54,7 @@ def stages(work, arguments):
             owner = getattr(owner, name)
         setattr(owner, path.split(".")[-1], timed(stage, getattr(owner, path.split(".")[-1])))
     plan = budget.plan
-    budget.plan = lambda *given, **named: replace(plan(*given, **named), workers=1, queue_bytes=0, pooled=False)
+    budget.plan = lambda *given, **named: replace(plan(*given, **named), workers=1, threads=1, pooled=False)
 
     rounds = []
     for _ in range(arguments.repeats):

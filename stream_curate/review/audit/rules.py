@@ -10,7 +10,7 @@ import numpy as np
 from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.job import Job
 from stream_curate.passes.stored import Text
-from stream_curate.passes.view import View, views
+from stream_curate.passes.view import View, gather
 from stream_curate.read.batch import Batch, FieldPath
 from stream_curate.read.fields import answer_text, user_message
 from stream_curate.read.pieces import Piece
@@ -59,13 +59,14 @@ def _label_of(label: Any) -> Any:
 
 
 def apply_rules(job: Job, corpus: Corpus, faults: Faults) -> None:
-    for view in views(job, corpus, span_from(corpus.records), TextReader(corpus.records)):
+    windows = corpus.windows(span_from(corpus.records), job.budget)
+    for view in filter(None, (part.rejected() for part in gather(job, corpus, windows, TextReader(corpus.records)))):
         rows = view.window.rows
         for reason, (check, detail) in _BY_REASON.items():
             found = np.flatnonzero(rows["code"] == reason)
             for at in found[:1].tolist():
                 faults.add(check, detail, _example(view, at), len(found))
-        evidence, places = view.evidence(np.arange(len(rows)))
+        evidence, places = view.evidence
         for place, found_in in enumerate(evidence):
             if found_in.kind:
                 found = np.flatnonzero(places == place)
@@ -77,5 +78,5 @@ def apply_rules(job: Job, corpus: Corpus, faults: Faults) -> None:
 
 
 def _example(view: View, at: int) -> str:
-    (origin,) = view.origins([at])
+    origin = view.origin(at)
     return f"{origin['source']} row {origin['line']}: {clipped(view.excerpt(at, Text.PROBLEM), 120)}"
