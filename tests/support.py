@@ -29,7 +29,7 @@ _plan = budget.plan
 def tiny_plan(run_bytes=3000):
     """Buffers so small that a hundred records spill, and merge on several levels."""
     return lambda *given: replace(
-        _plan(*given), run_bytes=run_bytes, key_bytes=1500, text_bytes=700, fan_in=3, pooled=False
+        _plan(*given), run_bytes=run_bytes, check_bytes=5000, key_bytes=1500, text_bytes=700, fan_in=3, pooled=False
     )
 
 

@@ -21,6 +21,11 @@ class Strings:
         np.cumsum(np.fromiter(map(len, texts), np.int32, len(texts)), out=offsets[1:])
         return cls(offsets, np.frombuffer(b"".join(texts), np.uint8))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        offsets = np.concatenate([[0], *(part.sizes for part in parts)]).cumsum(dtype=np.int32)
+        return cls(offsets, np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in parts]))
+
     @property
     def sizes(self) -> NDArray[np.int32]:
         return self.offsets[1:] - self.offsets[:-1]

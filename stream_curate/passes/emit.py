@@ -16,8 +16,11 @@ from stream_curate.passes.kept import KeptRecords
 from stream_curate.passes.observe import counted, observe_rejects
 from stream_curate.passes.shards import Emitted, Shard
 from stream_curate.passes.stored import Text
-from stream_curate.passes.view import Batches, View, gather
+from stream_curate.passes.view import View, gather
 from stream_curate.rules.table import RULES
+from stream_curate.runtime import allocators
+from stream_curate.runtime.batches import Batches
+from stream_curate.runtime.budget import Budget
 from stream_curate.runtime.disk import Sink, fresh_path
 from stream_curate.runtime.tasks import Background
 from stream_curate.sort.texts import TextReader
@@ -39,6 +42,8 @@ def emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
     names = [".parquet", ".jsonl", REJECTS, WARNINGS, *([NEAR_MATCHES] if job.recipe.eval else [])]
     windows = corpus.windows(shard.span, budget)
     windows = windows if shard.is_validation else counted(tally, job, windows)
+    if budget.tight:
+        allocators.avoid_holes()
     with ExitStack() as stack:
         sinks = {name: stack.enter_context(Sink(fresh_path(staging, "part"))) for name in names}
         parquet = stack.enter_context(ParquetSink(sinks[".parquet"], layout))
@@ -47,16 +52,17 @@ def emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
         to_json = Background(budget.queue_bytes // 3, threaded=budget.threads > 2)
 
         def write_group(group: Kept) -> None:
-            group = records.as_written(group)
-            to_parquet.run(parquet.write, group, size=group.nbytes)
-            _write(to_json, sinks[".jsonl"], as_json(group, layout))
+            allocators.release_if_above(budget.release_above)
+            with records.as_written(group) as rows:
+                to_parquet.run(parquet.write, rows, size=rows.nbytes)
+                _write(to_json, sinks[".jsonl"], as_json(rows, layout), budget)
             to_parquet.catch_up()
 
         def write_rejects(view: View) -> None:
+            allocators.release_if_above(budget.release_above)
             observe_rejects(tally, view)
-            _write(to_json, sinks[REJECTS], rejects_as_json(_rejects(view)))
+            _write(to_json, sinks[REJECTS], rejects_as_json(_rejects(view)), budget)
 
-        # Rows are collected before they are handled, since a batch costs some milliseconds however small it is.
         groups, batches = Groups(layout, write_group), Batches(budget.text_bytes // 2, write_rejects)
         with to_parquet, to_json:
             for part in gather(job, corpus, windows, reader):
@@ -74,13 +80,13 @@ def emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
         return Emitted({name: sink.seal() for name, sink in sinks.items()}, tally, reader.readings)
 
 
-def _write(thread: Background, sink: Sink, parts: Sequence[Part]) -> None:
+def _write(thread: Background, sink: Sink, parts: Sequence[Part], budget: Budget) -> None:
     """The thread makes as much of the text as it has time for, which keeps both cores busy whatever the mix of rows."""
 
     def make_and_write(make: Callable[[], Buffer]) -> None:
         sink.write(make())
 
-    for make in json_lines(parts):
+    for make in json_lines(parts, budget.text_bytes // 2):
         if thread.is_slack:
             thread.run(make_and_write, make, size=MIB)
         else:

@@ -1,6 +1,7 @@
 """The columns of kept rows, and the lists of those that deserve a second look."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,8 @@ from stream_curate.passes.corpus import Corpus
 from stream_curate.passes.stored import Text
 from stream_curate.passes.view import View
 from stream_curate.recipe import Recipe
-from stream_curate.rules.labels.doubts import decayed_escapes, doubtful_labels
+from stream_curate.rules.labels.doubts import Doubt, decayed_escapes, doubtful_labels
+from stream_curate.rules.labels.repairs import with_repairs
 from stream_curate.rules.labels.scorers import scorer_for
 from stream_curate.rules.prompts import without_own_instructions
 from stream_curate.runtime.disk import Sink
@@ -58,43 +60,50 @@ class KeptRecords:
             columns[kept_column(name)] = as_column(field, self.corpus.kept_fields[name])
         return Kept(columns)
 
-    def as_written(self, rows: Kept) -> Kept:
-        """With the labels checked, and the problems ready for the template."""
-        prompting, tally = self.recipe.prompting, self.tally
-        answers = self._checked_answers(rows)
-        problems, instructed = without_own_instructions(rows.columns[PROBLEM.column], prompting)
-        tally.doubts["own_instruction"] += instructed
-        if self.is_validation:
-            tally.validation += len(rows)
-        else:
-            for at, origin in enumerate(self._origins(rows, range(min(len(rows), tally.room_for("row"))))):
-                row = {"prompt": prompting.prompt(problems[at].as_py()), "answer": answers[at].as_py()}
-                tally.keep_sample("row", {**origin, **row})
-        return Kept(rows.columns | {PROBLEM.column: problems, ANSWER.column: answers})
+    @contextmanager
+    def as_written(self, rows: Kept) -> Iterator[Kept]:
+        """With the labels repaired if that was asked for, and the problems ready for the template.
 
-    def _checked_answers(self, rows: Kept) -> pa.StringArray:
-        """The answers, repaired if that was asked for. Each doubt gets a line of the warnings."""
-        problems, answers, tally = rows.columns[PROBLEM.column], rows.columns[ANSWER.column], self.tally
+        Whatever changes no row is left until the block ends, so that it runs while the parquet is encoded.
+        """
+        prompting, answers = self.recipe.prompting, rows.columns[ANSWER.column]
+        doubts = self._doubts(rows) if self.recipe.repair_answers else None
+        problems, instructed = without_own_instructions(rows.columns[PROBLEM.column], prompting)
+        answers = with_repairs(answers, doubts or [])
+        yield Kept(rows.columns | {PROBLEM.column: problems, ANSWER.column: answers})
+
+        self._list(rows, self._doubts(rows) if doubts is None else doubts)
+        self.tally.doubts["own_instruction"] += instructed
+        if self.is_validation:
+            self.tally.validation += len(rows)
+        else:
+            for at, origin in enumerate(self._origins(rows, range(min(len(rows), self.tally.room_for("row"))))):
+                row = {"prompt": prompting.prompt(problems[at].as_py()), "answer": answers[at].as_py()}
+                self.tally.keep_sample("row", {**origin, **row})
+
+    def _doubts(self, rows: Kept) -> list[Doubt]:
+        problems, answers = rows.columns[PROBLEM.column], rows.columns[ANSWER.column]
         doubts = doubtful_labels(answers, scorer_for(self.recipe.prompting.data_source), problems)
-        doubts = sorted(doubts + decayed_escapes(problems), key=lambda doubt: doubt.position)
-        first_index, repairs = rows.columns[INDEX.column][0].as_py(), {}
+        return sorted(doubts + decayed_escapes(problems), key=lambda doubt: doubt.position)
+
+    def _list(self, rows: Kept, doubts: list[Doubt]) -> None:
+        """Each doubt gets a line of the warnings."""
+        first_index, repairing = rows.columns[INDEX.column][0].as_py(), self.recipe.repair_answers
         for start in range(0, len(doubts), _LINES_AT_ONCE):
             some, lines = doubts[start : start + _LINES_AT_ONCE], []
             at = [doubt.position for doubt in some]
-            for doubt, origin, answer in zip(some, self._origins(rows, at), _values(answers, at), strict=True):
+            answers = _values(rows.columns[ANSWER.column], at)
+            for doubt, origin, answer in zip(some, self._origins(rows, at), answers, strict=True):
                 line = {"kind": doubt.kind, "detail": doubt.detail, "index": first_index + doubt.position, **origin}
                 line["answer"] = answer
-                tally.doubts[doubt.kind] += 1
+                self.tally.doubts[doubt.kind] += 1
                 if doubt.repaired is not None:
-                    tally.doubts["repaired" if self.recipe.repair_answers else "repairable"] += 1
-                    if self.recipe.repair_answers:
-                        line["repaired"], repairs[doubt.position] = doubt.repaired, doubt.repaired.encode()
-                tally.keep_sample(doubt.kind, line)
+                    self.tally.doubts["repaired" if repairing else "repairable"] += 1
+                    if repairing:
+                        line["repaired"] = doubt.repaired
+                self.tally.keep_sample(doubt.kind, line)
                 lines.append(line | self._split)
             self.sinks[WARNINGS].write(msgspec.json.Encoder().encode_lines(lines))
-        if not repairs:
-            return answers
-        return arrays.replaced(answers, np.array(list(repairs)), arrays.strings_of(list(repairs.values())))
 
     def _origins(self, rows: Kept, at: Sequence[int]) -> list[Sample]:
         columns = (_values(rows.columns[name], at) for name in (ID.column, _SOURCE, _LINE))

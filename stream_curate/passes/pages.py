@@ -20,6 +20,15 @@ from stream_curate.sort.runs import Rows, RowType
 logging.getLogger("sqlitedict").setLevel(logging.CRITICAL)  # It logs each error with a traceback, then raises it.
 
 
+class _Thread(SqliteMultithread):  # type: ignore[misc]
+    def __init__(self, filename: str, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        super().__init__(filename, autocommit=True, journal_mode="OFF", outer_stack=False)
+
+    def _connect(self) -> tuple[sqlite3.Connection, sqlite3.Cursor]:
+        return self._connection, self._connection.cursor()
+
+
 class _Store(SqliteDict):  # type: ignore[misc]
     """Takes none of SQLite's file locks: one task alone uses a file, and some shared file systems have no locks."""
 
@@ -27,12 +36,7 @@ class _Store(SqliteDict):  # type: ignore[misc]
         address = f"{Path(self.filename).absolute().as_uri()}?nolock=1"
         connection = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-
-        class Thread(SqliteMultithread):  # type: ignore[misc]
-            def _connect(self) -> tuple[sqlite3.Connection, sqlite3.Cursor]:
-                return connection, connection.cursor()
-
-        return Thread(self.filename, autocommit=True, journal_mode="OFF", outer_stack=False)
+        return _Thread(self.filename, connection)
 
 
 class Pages:

@@ -21,15 +21,16 @@ class RunBuffer:
         self._size = self._count = self._width = 0
 
     def add(self, rows: Rows, text: Buffer) -> None:
+        budget = self._job.budget
         fixed = 3 * (self._count + len(rows)) * max(self._width, rows.itemsize)  # With the copies that sorting makes.
-        if self._size + len(text) + fixed > self._job.budget.run_bytes:
+        if self._size + len(text) + fixed > budget.run_bytes:
             self.spill()
-        if len(text) > min(3 * CHUNK, self._job.budget.run_bytes):
+        if len(text) > min(max(3 * CHUNK, budget.check_bytes), budget.run_bytes):
             self.spill()
             self._write(rows, np.frombuffer(text, np.uint8))
             return
         if not len(self._text):
-            self._text = np.empty(self._job.budget.run_bytes, np.uint8)
+            self._text = np.empty(budget.run_bytes, np.uint8)
         self._text[self._size : self._size + len(text)] = np.frombuffer(text, np.uint8)
         self._parts.append(rows)
         self._size, self._count, self._width = (

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_digest
 
 from stream_curate.model.arrays import as_arrow, as_numpy, bytes_in, concatenated, data_of, offsets_of
@@ -13,10 +14,11 @@ from stream_curate.passes.job import Job
 from stream_curate.passes.run_buffer import RunBuffer
 from stream_curate.passes.scanned import Scanned
 from stream_curate.passes.stored import NO_ANSWER, Text, needs_rough_keys, record_type
-from stream_curate.read.batch import Batch
+from stream_curate.passes.unchecked import Unchecked
 from stream_curate.read.pieces import Piece
 from stream_curate.rules.table import KEPT, REASONS, check_records
 from stream_curate.runtime import allocators
+from stream_curate.runtime.batches import Batches
 from stream_curate.runtime.budget import CHUNK
 from stream_curate.sort.runs import Rows
 from stream_curate.text.exact import hashes_of_texts
@@ -27,30 +29,37 @@ _INVALID_ANSWER = REASONS.index("invalid_answer")
 
 def scan(job: Job, piece: Piece) -> Scanned:
     buffer, scanned = RunBuffer(job), Scanned()
+
+    def check(unchecked: Unchecked) -> None:
+        rows, text = _stored(job, unchecked.records, unchecked.raw)
+        rows["source"], rows["line"] = piece.spec.number, unchecked.lines
+        for place, name in enumerate(job.kept_names):
+            kinds = np.flatnonzero(np.bincount(rows["kinds"][rows["code"] == KEPT, place]))
+            scanned.kinds.update((name, ValueKind(kind)) for kind in kinds.tolist())
+        buffer.add(rows, text)
+
+    batches = Batches(job.budget.check_bytes, check)
     for part in piece.read():
         batch = part.batch
         if huge := batch.size > 3 * CHUNK:  # One record, which Python may need ten times its size to handle.
+            batches.flush()
             buffer.spill(release=True)
         if len(batch):
-            records = part.records
-            scanned.intake.add(batch, records)
-            rows, text = _stored(job, batch, records)
-            rows["source"], rows["line"] = piece.spec.number, scanned.lines + batch.lines
-            for place, name in enumerate(job.kept_names):
-                kinds = np.flatnonzero(np.bincount(rows["kinds"][rows["code"] == KEPT, place]))
-                scanned.kinds.update((name, ValueKind(kind)) for kind in kinds.tolist())
-            buffer.add(rows, text)
-            del records, rows, text
+            scanned.intake.add(batch, part.records)
+            raw = {at: _as_utf8(batch.raw(at)) for at in part.records.faults}
+            batches.add(Unchecked(part.records, scanned.lines + batch.lines, raw))
+            del raw
         scanned.lines += batch.span
         del batch, part
         if huge:
             allocators.release()
+    batches.flush()
     buffer.spill()
     scanned.runs = buffer.runs
     return scanned
 
 
-def _stored(job: Job, batch: Batch, records: Records) -> tuple[Rows, Buffer]:
+def _stored(job: Job, records: Records, raw: dict[int, bytes]) -> tuple[Rows, Buffer]:
     """The records' rows, and their texts end to end."""
     rows = np.zeros(len(records), record_type(records.keys.itemsize, len(job.kept_names), needs_rough_keys(job.recipe)))
     rows["key"], rows["width"] = records.keys, records.widths
@@ -67,7 +76,7 @@ def _stored(job: Job, batch: Batch, records: Records) -> tuple[Rows, Buffer]:
     whole = concatenated(list(map(as_arrow, columns.values())))
     if not evidence:
         return rows, data_of(whole).data
-    return rows, _with_evidence(rows, data_of(whole).data, offsets_of(whole).tolist(), evidence, batch, records)
+    return rows, _with_evidence(rows, data_of(whole).data, offsets_of(whole), evidence, raw)
 
 
 def _with_repaired_answers(job: Job, records: Records) -> Records:
@@ -97,17 +106,17 @@ def _hash_texts(job: Job, records: Records, rows: Rows) -> None:
 
 
 def _with_evidence(
-    rows: Rows, texts: memoryview, starts: list[int], evidence: dict[int, Evidence], batch: Batch, records: Records
+    rows: Rows, texts: memoryview, starts: NDArray[np.int32], evidence: dict[int, Evidence], raw: dict[int, bytes]
 ) -> bytes:
     """Few records have evidence, so it is spliced in, which is quicker than joining one more column."""
     parts: list[Buffer] = []
     sizes, done = rows["sizes"], 0
     for at in sorted(evidence):
         problem, answer, solution = sizes[at, : Text.EVIDENCE].tolist()
-        solution_start = starts[at] + problem + answer
-        if at in records.faults:
-            parts += texts[done:solution_start], (raw := _as_utf8(batch.raw(at)))
-            sizes[at, Text.SOLUTION] = len(raw)
+        solution_start = starts.item(at) + problem + answer
+        if at in raw:
+            parts += texts[done:solution_start], raw[at]
+            sizes[at, Text.SOLUTION] = len(raw[at])
         else:
             parts.append(texts[done : solution_start + solution])
         parts.append(encoded := msgspec.json.encode(evidence[at]))

@@ -1,9 +1,9 @@
 """Records in id order with their texts, a few MiB at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -45,6 +45,11 @@ class View:
     @property
     def nbytes(self) -> int:
         return int(_sizes(self.window).sum()) + self.window.rows.nbytes + self.window.causes.nbytes
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        texts = list(map(pa.concat_arrays, zip(*(part.texts for part in parts), strict=True)))
+        return replace(parts[0], window=Window.joined([part.window for part in parts]), texts=texts)
 
     def kept_fields(self) -> dict[str, Extra]:
         rows = self.window.rows
@@ -105,45 +110,13 @@ class Gathered:
         return self.view(self.window.rows["code"] != KEPT)
 
 
-class Batches:
-    """Joins small views until they are worth the calls that it takes to write them."""
-
-    def __init__(self, size: int, write: Callable[[View], None]) -> None:
-        self._enough, self._write = size, write
-        self._waiting: list[View] = []
-        self._size = 0
-
-    def add(self, view: View) -> None:
-        if (size := view.nbytes) >= self._enough:  # It is not copied.
-            self.flush()
-        self._waiting.append(view)
-        self._size += size
-        if self._size >= self._enough:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._waiting:
-            self._write(self._joined())
-
-    def _joined(self) -> View:
-        parts, self._waiting, self._size = self._waiting, [], 0
-        if len(parts) == 1:
-            return parts[0]
-        texts = list(map(pa.concat_arrays, zip(*(part.texts for part in parts), strict=True)))
-        return replace(parts[0], window=Window.joined([part.window for part in parts]), texts=texts)
-
-
 def gather(job: Job, corpus: Corpus, windows: Iterable[Window], reader: TextReader) -> Iterator[Gathered]:
     allocators.release()
-    numbers = count(1)
     for window in windows:
         sizes = _sizes(window)
         for part in slices_within(sizes, job.budget.text_bytes):
-            due = next(numbers) % job.budget.release_every == 0
             if sizes[part].max() > MIB:
                 allocators.release()
-            elif due:
-                allocators.release_if_above(job.budget.release_above)
             yield Gathered(job, corpus, window[part], reader.read(window.rows[part], window.origins[part]))
 
 

@@ -69,6 +69,7 @@ def open_source(source: Source, sizes: ReadSizes) -> Iterator[Content]:
     with source.open() as file:
         content = Content(source, read_chunks(file, source.name, sizes.chunk_bytes), sizes)
         yield content
+    del content.chunks  # They refer back to the content, and such a cycle would keep a chunk until Python collects it.
     if content.file:
         content.file.check()
 

@@ -13,8 +13,13 @@ _GLIBC_SETTINGS = {
     _M_TRIM_THRESHOLD: 48 * MIB,  # The heap keeps up to this much free memory for that.
     _M_ARENA_MAX: 1,  # Threads share one heap, so what one frees another can use.
 }
+# glibc reads this only as a process starts. Its cache of small blocks pins the offcuts of Arrow's aligned buffers, so
+# the freed buffers between them cannot be joined and reused. Without that cache a worker is some 15 MiB smaller.
+ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 # A writing thread needs the GIL only briefly between two long calls, and by default would wait 5 ms for it each time.
 _SECONDS_TO_SWITCH_THREADS = 0.0002
+
+_is_tuned = False
 
 
 @cache
@@ -33,6 +38,8 @@ def prefer_system_pool() -> None:
 
 def tune() -> None:
     """Call before numpy and pyarrow are imported: they read the environment as they load."""
+    global _is_tuned
+    _is_tuned = True
     prefer_system_pool()
     sys.setswitchinterval(_SECONDS_TO_SWITCH_THREADS)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # We multiply no matrices, and its idle threads spin.
@@ -40,6 +47,12 @@ def tune() -> None:
     if glibc := _glibc():
         for setting, value in _GLIBC_SETTINGS.items():
             glibc.mallopt(setting, value)
+
+
+def avoid_holes() -> None:
+    """From now on each large buffer is mapped afresh. That is slower, but leaves no holes in the heap."""
+    if _is_tuned and (glibc := _glibc()):
+        glibc.mallopt(_M_MMAP_THRESHOLD, MIB // 2)
 
 
 def release() -> None:

@@ -27,13 +27,14 @@ _MOST_COMPRESSION = 100
 class Budget:
     workers: int
     run_bytes: int  # Sorted in memory at a time.
+    check_bytes: int  # Of records, checked at a time.
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
-    release_every: int  # Batches. Small objects that last leave holes in the heap, which are then handed back.
-    release_above: int  # The size of a process under which that is not worth the page faults.
+    release_above: int  # The size of an emitting process over which it hands the holes in its heap back.
     fan_in: int = 256
     queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     threads: int = 1  # That emit one shard. The second encodes parquet, and the third makes JSON, hashes and writes.
+    tight: bool = False  # Whether emitting must make do with less than the floor.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
 
     @property
@@ -48,15 +49,14 @@ class Budget:
         use `after_others`. The sizes were set by measuring the peak at the default budget.
         """
         if after_others:
-            text, queue, growth = self.text_bytes, 9 * MIB, 32 * MIB
+            text, queue, growth = self.text_bytes, 9 * MIB, 22 * MIB
         else:
-            text, queue, growth = 5 * MIB, 16 * MIB, 52 * MIB
+            text, queue, growth = 4 * MIB, 16 * MIB, 42 * MIB
         return replace(
             self,
             text_bytes=text,
             queue_bytes=max(self.queue_bytes, queue),
             threads=3,
-            release_every=6,
             release_above=self.release_above + growth,
         )
 
@@ -158,11 +158,12 @@ def plan(
     return Budget(
         workers=remote_workers or workers,
         run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8 - squeeze // 3),
+        check_bytes=min(6 * MIB, (2 * MIB if workers == 1 else 3 * MIB) + spare // 20 - squeeze // 20),
         key_bytes=min(4 * MIB, MIB + spare // 16),
         text_bytes=min(6 * MIB, 2 * MIB + spare // 20 - squeeze // 20),
-        release_every=16 if spare > 48 * MIB else 2 if squeeze else 3,
-        release_above=54 * MIB + spare,
+        release_above=64 * MIB + spare - squeeze // 2,
         queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         threads=3 if spare > 32 * MIB else 2 if workers == 1 else 1,
+        tight=squeeze > 0,
         pooled=workers > 1,
     )

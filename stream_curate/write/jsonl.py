@@ -44,12 +44,12 @@ def quoted(text: str) -> bytes:
     return msgspec.json.encode(text)[1:-1]
 
 
-def json_lines(parts: Sequence[Part]) -> Iterator[Callable[[], Buffer]]:
+def json_lines(parts: Sequence[Part], size: int = _SLICE) -> Iterator[Callable[[], Buffer]]:
     """Join the parts row by row. Each function yielded makes a bounded piece of the bytes, on any thread."""
     parts = [escaped(p.array) if isinstance(p, Quoted) and p.array.nbytes < _SLICE // 2 else p for p in parts]
     arrays = [part.array if isinstance(part, Quoted) else part for part in parts if not isinstance(part, bytes)]
     sizes = np.sum([sizes_of(array) for array in arrays], axis=0) + sum(len(p) for p in parts if isinstance(p, bytes))
-    for rows in slices_within(sizes, _SLICE):
+    for rows in slices_within(sizes, min(size, _SLICE)):
         if rows.stop == rows.start + 1 and sizes[rows.start] > _SLICE // 4:
             yield from (partial(memoryview, piece) for piece in _one_long_line(parts, rows))
         else:

@@ -13,7 +13,7 @@ from stream_curate.units import MIB
 from stream_curate.write.groups import row_sizes
 from stream_curate.write.rows import Kept, as_table, schema_of
 
-_CHUNK = 2 * MIB  # A page can also end between chunks, which keeps pages small where rows are long.
+_CHUNK = MIB // 2  # A page can also end between chunks, which keeps pages small where rows are long.
 
 
 @dataclass
