@@ -97,8 +97,9 @@ def _build(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> in
 
         logging.disable()  # Dask logs a traceback for each broken connection, and the run explains those itself.
 
-    from stream_curate.cli.summary import summary
-    from stream_curate.pipeline import build
+    with allocators.importing():
+        from stream_curate.cli.summary import summary
+        from stream_curate.pipeline import build
 
     built = build(
         recipe if recipe.inputs else recipe.reading("-"),

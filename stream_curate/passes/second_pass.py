@@ -61,11 +61,16 @@ def _for_the_trainer(job: Job, corpus: Corpus, staging: Path) -> dict[str, Seale
 
 
 def _emit_all(tasks: Tasks, job: Job, corpus: Corpus, shards: Sequence[Shard], staging: Path) -> Iterator[Emitted]:
-    """A last shard that would run by itself anyway waits for the others, and then has their memory and cores."""
-    together = len(shards) - (job.budget.pooled and len(shards) % job.budget.workers == 1)
-    alone = replace(job, budget=job.budget.for_one_task(after_others=together > 0))
-    for its_job, some in ((job, shards[:together]), (alone, shards[together:])):
-        yield from tasks.map(_emit, [(its_job, corpus, shard, staging) for shard in some])
+    """A last shard that would run by itself anyway waits for the others, and then has their memory and cores.
+
+    So does the validation split, which is too small to keep a worker busy for as long as a shard does.
+    """
+    budget, training = job.budget, sum(not shard.is_validation for shard in shards)
+    together = training - (training % budget.workers == 1) if budget.pooled else len(shards)
+    yield from tasks.map(_emit, [(job, corpus, shard, staging) for shard in shards[:together]])
+    for number, shard in enumerate(shards[together:], together):
+        alone = replace(job, budget=budget.for_one_task(after_others=number > 0))
+        yield from tasks.map(_emit, [(alone, corpus, shard, staging)])
 
 
 def _emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:

@@ -1,7 +1,10 @@
 """How memory is got and returned. Only the processes that are ours are tuned, not a program that calls `curate`."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -13,9 +16,6 @@ _GLIBC_SETTINGS = {
     _M_TRIM_THRESHOLD: 48 * MIB,  # The heap keeps up to this much free memory for that.
     _M_ARENA_MAX: 1,  # Threads share one heap, so what one frees another can use.
 }
-# glibc reads this only as a process starts. Its cache of small blocks pins the offcuts of Arrow's aligned buffers, so
-# the freed buffers between them cannot be joined and reused. Without that cache a worker is some 15 MiB smaller.
-ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 # A writing thread needs the GIL only briefly between two long calls, and by default would wait 5 ms for it each time.
 _SECONDS_TO_SWITCH_THREADS = 0.0002
 
@@ -34,6 +34,27 @@ def prefer_system_pool() -> None:
     """Make pyarrow share numpy's allocator, since its own keeps freed memory. Once it is loaded, that is too late."""
     if "pyarrow" not in sys.modules:
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+def worker_environment() -> dict[str, str]:
+    """glibc reads these settings only as a process starts. The user's own come last, and so win.
+
+    Its cache of small blocks pins the offcuts of Arrow's aligned buffers, so the freed buffers between them cannot be
+    joined and reused. Without that cache a worker is some 15 MiB smaller.
+    """
+    settings = ["glibc.malloc.tcache_count=0", os.environ.get("GLIBC_TUNABLES")]
+    return {**os.environ, "GLIBC_TUNABLES": ":".join(filter(None, settings))}
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Modules last as long as the process, and looking for garbage among them takes a tenth of a small build."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def tune() -> None:

@@ -16,6 +16,7 @@ _ALONE = 128 * MIB  # One process that does everything.
 _COORDINATOR = 72 * MIB  # With the libraries' pages, which all processes share.
 _WORKER = 72 * MIB
 _ROOM_TO_SCREEN = 28 * MIB  # Scanning needs this much less than emitting, which a lone process does afterwards.
+_LEANER_HEAP = 16 * MIB  # See `allocators.worker_environment`.
 _BETWEEN_PIECES = 80 * MIB  # A lone process, while it scans nothing.
 _USUAL_READING = 16 * MIB  # The figures above include this much for the pages or the window of an input.
 _COPIES_OF_A_RECORD = 12  # Text with one emoji takes four bytes a character in Python, and trimming copies it.
@@ -51,7 +52,7 @@ class Budget:
         if after_others:
             text, queue, growth = self.text_bytes, 9 * MIB, 22 * MIB
         else:
-            text, queue, growth = 4 * MIB, 16 * MIB, 42 * MIB
+            text, queue, growth = max(self.text_bytes, 4 * MIB), 16 * MIB, 42 * MIB
         return replace(
             self,
             text_bytes=text,
@@ -154,13 +155,15 @@ def plan(
     spare = (memory - needed(workers)) // workers
     # A lone process that screens has less room than the floor assumes, also when it emits: the libraries stay loaded.
     squeeze = max(0, min(screening, _ROOM_TO_SCREEN) - spare) if workers == 1 else 0
-    # Each buffer has a size that fits the floor, and grows with what is spare until more would be no faster.
+    # Local workers have leaner heaps than a process that we did not start, so the same spare memory goes further.
+    room = spare + min(spare, _LEANER_HEAP) * (workers > 1)
+    # Each buffer has a size that fits the floor, and grows with the room until more would be no faster.
     return Budget(
         workers=remote_workers or workers,
-        run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8 - squeeze // 3),
-        check_bytes=min(6 * MIB, (2 * MIB if workers == 1 else 3 * MIB) + spare // 20 - squeeze // 20),
-        key_bytes=min(4 * MIB, MIB + spare // 16),
-        text_bytes=min(6 * MIB, 2 * MIB + spare // 20 - squeeze // 20),
+        run_bytes=min(96 * MIB, 16 * MIB + room * 5 // 8 - squeeze // 3),
+        check_bytes=min(6 * MIB, (2 * MIB if workers == 1 else 3 * MIB) + (spare - squeeze) // 20),
+        key_bytes=min(4 * MIB, MIB + room // 16),
+        text_bytes=min(6 * MIB, 2 * MIB + (room - squeeze) // 20),
         release_above=64 * MIB + spare - squeeze // 2,
         queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
         threads=3 if spare > 32 * MIB else 2 if workers == 1 else 1,

@@ -36,11 +36,7 @@ class LocalPool(Executor):
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
         self._callers = ThreadPoolExecutor(workers)
-        environment = {
-            **allocators.ENVIRONMENT,
-            **os.environ,
-            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-        }
+        environment = allocators.worker_environment() | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         try:
             for _ in range(workers):
                 process = subprocess.Popen(

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from types import NoneType
 from typing import Any, Self
@@ -58,13 +59,15 @@ class Where:
 
     def outcomes(self, values: list[Any]) -> NDArray[np.uint8]:
         types = set(map(type, values))
+        if types <= {int, float, NoneType} and not isinstance(self.wanted, str) and abs(self.wanted) < _EXACT:
+            # A larger integer is rounded, but never past the wanted number. One too large for a float goes on below.
+            with suppress(OverflowError):
+                numbers = np.array(values, np.float64)  # A null becomes NaN.
+                holds = _COMPARISONS[self.sign](numbers, self.wanted)
+                return np.where(np.isnan(numbers), MISSING, FAILS + holds).astype(np.uint8)
         if types <= {str, int, NoneType}:  # Such a column mostly has few distinct values.
             known = {value: self._outcome(value) for value in set(values)}
             return np.frombuffer(bytes(map(known.__getitem__, values)), np.uint8)
-        if types <= {float, NoneType} and not isinstance(self.wanted, str) and abs(self.wanted) < _EXACT:
-            numbers = np.array(values, np.float64)  # A null becomes NaN.
-            holds = _COMPARISONS[self.sign](numbers, self.wanted)
-            return np.where(np.isnan(numbers), MISSING, FAILS + holds).astype(np.uint8)
         return np.frombuffer(bytes(map(self._outcome, values)), np.uint8)
 
     def _outcome(self, value: Any) -> int:
