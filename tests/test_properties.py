@@ -5,6 +5,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from stream_curate import curate
@@ -15,7 +16,7 @@ from stream_curate.sort import compact
 from tests import reference
 from tests.corpora import dirty_lines, random_id, random_records
 from tests.shared import SHARED, needs_shared
-from tests.support import Result, build, files_in, jsonl, record, run, tiny_plan, write
+from tests.support import Result, build, curated, files_in, jsonl, lines_in, record, run, tiny_plan, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::stream_curate.CurateWarning")
 
@@ -94,3 +95,27 @@ def test_deepscaler_row_for_row():
     assert rejected == {"duplicate": 783, "conflicting_answer": 569}
     assert result.manifest["counts"]["kept"] == 38_956
     assert result.rows == reference.curate({"": data})[0]
+
+
+def test_row_groups_and_warnings_are_the_same_however_the_rows_are_gathered(monkeypatch):
+    rng = random.Random(2)
+    problems = ["How many is {}?", "Find {}. Put your final answer within \\boxed{{}}.", "Is {} \frac12?"]
+    rows = [
+        record(
+            n, rng.choice(problems).format(n % 900), rng.choice(["7", "$7$", "007"]), "s" * rng.randrange(900), tag=n
+        )
+        for n in rng.sample(range(1000), 1000)
+    ]
+    rows[5]["solution"] = "s" * 50_000
+    options = {"repair_answers": True, "keep_field": "tag", "validation": 100}
+    monkeypatch.setattr("stream_curate.write.groups._GROUP", 30_000)
+    monkeypatch.setattr("stream_curate.write.parquet._CHUNK", 4000)
+    result = curated(rows, "plain", **options)
+    monkeypatch.setattr(budget, "plan", tiny_plan())
+    curated(rows, "tiny", **options)
+    assert files_in("plain") == files_in("tiny")
+    assert pq.ParquetFile("plain/data/deepscaler_curated.parquet").num_row_groups > 5
+    warned = [line for line in lines_in("plain/warnings.jsonl") if "split" not in line]
+    ids = result.ids
+    assert len(warned) > 100 and all(ids[line["index"]] == line["id"] for line in warned)
+    assert all(rows[line["line"] - 1]["answer"] == line["answer"] for line in warned)

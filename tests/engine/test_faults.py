@@ -1,11 +1,13 @@
 """Whatever fails, and whenever: one message, the earlier result or the new one, and the same bytes next time."""
 
+import errno
 import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -76,6 +78,25 @@ def test_everything_is_synced_before_it_is_published(monkeypatch):
     withdrawn, cleared, filled, committed = map(events.index, steps)
     assert {path.stat().st_ino for path in Path("out").rglob("*")} <= set(events[:withdrawn])
     assert out in events[withdrawn:cleared] and out in events[filled:committed] and out in events[committed:]
+
+
+@pytest.mark.parametrize("step", [1, 10**6])
+def test_a_sync_that_fails_while_a_file_is_written_fails_the_run(step, monkeypatch):
+    """The system tells only one sync of a lost write, so the last one succeeds."""
+    curated(records(3))
+    earlier, failed, fsync = files_in("out"), [], os.fsync
+
+    def fail_once(descriptor):
+        if threading.current_thread() is not threading.main_thread() and not failed:
+            failed.append(descriptor)
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    monkeypatch.setattr("stream_curate.runtime.disk._WRITE_BEHIND", step)
+    with pytest.raises(CurateError, match="Input/output error"):
+        curated([record(n, solution="s" * 1000) for n in range(1500)])
+    assert files_in("out") == earlier
 
 
 @pytest.fixture

@@ -116,3 +116,11 @@ def test_a_plain_problem_is_compared_as_it_is_written():
 def test_a_template_of_one_s_own_is_not_repeated_either(start):
     curated([record(1, start + "1 + 1"), record(2, "2 + 2")], prompt_template=start + "{problem}")
     assert Result().prompts == [start + "1 + 1", start + "2 + 2"]
+
+
+@pytest.mark.parametrize("step", [1, 5, 64])
+def test_an_instruction_is_found_wherever_it_lies_in_a_batch(step, monkeypatch):
+    monkeypatch.setattr("stream_curate.rules.prompts._BYTES_AT_A_TIME", step)
+    problems = [f"What is {'1' * digits} + 2?" for digits in range(1, 20)]
+    result = curated([record(n, text + " Put your answer in \\boxed{}." * (n % 2)) for n, text in enumerate(problems)])
+    assert result.prompts == [text + INSTRUCTION for text in problems]

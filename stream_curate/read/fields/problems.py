@@ -1,7 +1,7 @@
 """From a value to a problem: out of its chat, out of its wrapper, and joined."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from stream_curate.model.presets import PLACEHOLDER
@@ -17,12 +17,21 @@ class Unwrapper:
     """Takes problems out of prompts, and counts what it leaves behind."""
 
     template: str  # The run's own, which can be any text and so may not look like an instruction.
-    removed: Counter[str] = field(default_factory=Counter)  # The prompts that lost each wrapper, by its start.
     system_messages: int = 0
 
     def __post_init__(self) -> None:
         halves = self.template.split(PLACEHOLDER)
         self._before, self._after = map(str.strip, halves) if len(halves) == 2 else ("", "")
+        self._margins: list[tuple[str, ...]] = []  # For each prompt, all that was taken from its ends.
+
+    @property
+    def removed(self) -> Counter[str]:
+        """The prompts that lost each wrapper, by its start."""
+        removed: Counter[str] = Counter()
+        for margins, count in Counter(self._margins).items():
+            for wrapper in filter(None, set(map(str.strip, margins))):
+                removed[wrapper[:_LONGEST_NOTED]] += count
+        return removed
 
     def problem_in(self, value: Any, joins_lists: bool = False) -> Any:
         """A value that is neither a chat nor text to join comes back as it is."""
@@ -38,8 +47,6 @@ class Unwrapper:
         prompt, before, after = prompt.strip(), "", ""
         if prompt.startswith(self._before) and prompt.endswith(self._after):
             before, after = self._before, self._after
-        parts = split_wrapper(prompt[len(before) : len(prompt) - len(after)])
-        for wrapper in {before, after, parts.before.strip(), parts.after.strip()}:
-            if wrapper:
-                self.removed[wrapper[:_LONGEST_NOTED]] += 1
-        return parts.problem
+        opening, problem, closing = split_wrapper(prompt[len(before) : len(prompt) - len(after)])
+        self._margins.append((before, after, opening, closing))
+        return problem
