@@ -87,6 +87,13 @@ def control_characters(scale):
         yield b'{"id": %d, "problem": "%b", "answer": "1", "solution": ""}\n' % (n, text)
 
 
+def own_instructions(scale):
+    """Every problem is rewritten as its row is, and every label is doubtful."""
+    line = b'{"id": %d, "problem": "%bWhat is %d? Put your answer in \\\\boxed{}.", "answer": "$7$", "solution": ""}\n'
+    sizes = [1] * int(1_000_000 * scale) + [50] * int(600_000 * scale) + [1000] * int(40_000 * scale) + [380_000] * 6
+    return (line % (n, b"Let x be. " * size, n) for n, size in enumerate(sizes))
+
+
 def sparse_columns(scale):
     """Lines of one shape, in which every empty object takes a place in seven columns."""
     line = GOOD[:-2] + b', "extra": [%b]}\n'
@@ -173,6 +180,7 @@ CASES = {
         records_near_the_limit,
         very_many_values,
         control_characters,
+        own_instructions,
         sparse_columns,
         tiny_lines,
         endless_line,

@@ -51,11 +51,13 @@ def emit(job: Job, corpus: Corpus, shard: Shard, staging: Path) -> Emitted:
         to_parquet = Background(budget.queue_bytes, threaded=budget.threads > 1)
         to_json = Background(budget.queue_bytes // 3, threaded=budget.threads > 2)
 
+        def start_writing(rows: Kept) -> None:
+            to_parquet.run(parquet.write, rows, size=rows.nbytes)
+            _write(to_json, sinks[".jsonl"], as_json(rows, layout), budget)
+
         def write_group(group: Kept) -> None:
             allocators.release_if_above(budget.release_above)
-            with records.as_written(group) as rows:
-                to_parquet.run(parquet.write, rows, size=rows.nbytes)
-                _write(to_json, sinks[".jsonl"], as_json(rows, layout), budget)
+            records.finish(group, start_writing)
             to_parquet.catch_up()
 
         def write_rejects(view: View) -> None:
@@ -86,9 +88,10 @@ def _write(thread: Background, sink: Sink, parts: Sequence[Part], budget: Budget
     def make_and_write(make: Callable[[], Buffer]) -> None:
         sink.write(make())
 
-    for make in json_lines(parts, budget.text_bytes // 2):
+    size = min(MIB, budget.text_bytes // 2)
+    for make in json_lines(parts, size):
         if thread.is_slack:
-            thread.run(make_and_write, make, size=MIB)
+            thread.run(make_and_write, make, size=size)
         else:
             thread.run(sink.write, data := make(), size=len(data))
         thread.catch_up()

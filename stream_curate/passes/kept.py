@@ -1,7 +1,6 @@
 """The columns of kept rows, and the lists of those that deserve a second look."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,34 +59,32 @@ class KeptRecords:
             columns[kept_column(name)] = as_column(field, self.corpus.kept_fields[name])
         return Kept(columns)
 
-    @contextmanager
-    def as_written(self, rows: Kept) -> Iterator[Kept]:
-        """With the labels repaired if that was asked for, and the problems ready for the template.
-
-        Whatever changes no row is left until the block ends, so that it runs while the parquet is encoded.
-        """
-        prompting, answers = self.recipe.prompting, rows.columns[ANSWER.column]
-        doubts = self._doubts(rows) if self.recipe.repair_answers else None
-        problems, instructed = without_own_instructions(rows.columns[PROBLEM.column], prompting)
-        answers = with_repairs(answers, doubts or [])
-        yield Kept(rows.columns | {PROBLEM.column: problems, ANSWER.column: answers})
-
-        self._list(rows, self._doubts(rows) if doubts is None else doubts)
+    def finish(self, rows: Kept, start_writing: Callable[[Kept], None]) -> None:
+        """Change a group to what is written, and list its doubts. It is changed in place, so it is never held twice."""
+        problems, instructed = without_own_instructions(rows.columns[PROBLEM.column], self.recipe.prompting)
         self.tally.doubts["own_instruction"] += instructed
+        # Labels are judged beside their problems as given. If nothing changes, that can wait until the parquet is busy.
+        if is_changed := instructed or self.recipe.repair_answers:
+            self._check_labels(rows)
+            rows.columns[PROBLEM.column] = problems
+        start_writing(rows)
+        if not is_changed:
+            self._check_labels(rows)
         if self.is_validation:
             self.tally.validation += len(rows)
         else:
             for at, origin in enumerate(self._origins(rows, range(min(len(rows), self.tally.room_for("row"))))):
-                row = {"prompt": prompting.prompt(problems[at].as_py()), "answer": answers[at].as_py()}
-                self.tally.keep_sample("row", {**origin, **row})
+                prompt, answer = self.recipe.prompting.prompt(problems[at].as_py()), rows.columns[ANSWER.column][at]
+                self.tally.keep_sample("row", {**origin, "prompt": prompt, "answer": answer.as_py()})
 
-    def _doubts(self, rows: Kept) -> list[Doubt]:
+    def _check_labels(self, rows: Kept) -> None:
         problems, answers = rows.columns[PROBLEM.column], rows.columns[ANSWER.column]
         doubts = doubtful_labels(answers, scorer_for(self.recipe.prompting.data_source), problems)
-        return sorted(doubts + decayed_escapes(problems), key=lambda doubt: doubt.position)
+        self._write_warnings(rows, sorted(doubts + decayed_escapes(problems), key=lambda doubt: doubt.position))
+        if self.recipe.repair_answers:
+            rows.columns[ANSWER.column] = with_repairs(answers, doubts)
 
-    def _list(self, rows: Kept, doubts: list[Doubt]) -> None:
-        """Each doubt gets a line of the warnings."""
+    def _write_warnings(self, rows: Kept, doubts: list[Doubt]) -> None:
         first_index, repairing = rows.columns[INDEX.column][0].as_py(), self.recipe.repair_answers
         for start in range(0, len(doubts), _LINES_AT_ONCE):
             some, lines = doubts[start : start + _LINES_AT_ONCE], []
@@ -97,7 +94,7 @@ class KeptRecords:
                 line = {"kind": doubt.kind, "detail": doubt.detail, "index": first_index + doubt.position, **origin}
                 line["answer"] = answer
                 self.tally.doubts[doubt.kind] += 1
-                if doubt.repaired is not None:
+                if doubt.repaired:
                     self.tally.doubts["repaired" if repairing else "repairable"] += 1
                     if repairing:
                         line["repaired"] = doubt.repaired

@@ -19,7 +19,7 @@ _CONTEXT = 200  # Characters that a sample shows before the first difference bet
 
 
 def counted(tally: Tally, job: Job, windows: Iterable[Window]) -> Iterator[Window]:
-    """The same windows."""
+    """The same windows, each added to the tally as it goes by."""
     for window in windows:
         rows = window.rows
         tally.records.update(_pairs(rows["source"], rows["code"]))

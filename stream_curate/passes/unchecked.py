@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,7 @@ class Unchecked:
             extras = [records.extras[name] for records in each]
             return Extra(np.concatenate([it.kinds for it in extras]), Strings.joined([it.texts for it in extras]))
 
-        unwanted = [records.unwanted for records in each if records.unwanted is not None]
+        unwanted: list[Any] = [records.unwanted for records in each]
         whole = Records(
             np.concatenate([records.keys for records in each]),
             np.concatenate([records.widths for records in each]),
@@ -55,6 +55,6 @@ class Unchecked:
             Strings.joined([records.solutions for records in each]),
             renumbered([records.faults for records in each]),
             {name: extra(name) for name in each[0].extras},
-            np.concatenate(unwanted) if unwanted else None,
+            None if unwanted[0] is None else np.concatenate(unwanted),
         )
         return cls(whole, np.concatenate([part.lines for part in parts]), renumbered([part.raw for part in parts]))

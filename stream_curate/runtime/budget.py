@@ -34,7 +34,7 @@ class Budget:
     release_above: int  # The size of an emitting process over which it hands the holes in its heap back.
     fan_in: int = 256
     queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
-    threads: int = 1  # That emit one shard. The second encodes parquet, and the third makes JSON, hashes and writes.
+    threads: int = 1  # That emit one shard. The second encodes parquet, and the third shares the JSON and writes it.
     tight: bool = False  # Whether emitting must make do with less than the floor.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
 
@@ -155,18 +155,19 @@ def plan(
     spare = (memory - needed(workers)) // workers
     # A lone process that screens has less room than the floor assumes, also when it emits: the libraries stay loaded.
     squeeze = max(0, min(screening, _ROOM_TO_SCREEN) - spare) if workers == 1 else 0
-    # Local workers have leaner heaps than a process that we did not start, so the same spare memory goes further.
-    room = spare + min(spare, _LEANER_HEAP) * (workers > 1)
-    # Each buffer has a size that fits the floor, and grows with the room until more would be no faster.
+    # Local workers have leaner heaps than a process that we did not start, so they can sort and merge more at a time.
+    sorting = spare + min(spare, _LEANER_HEAP) if workers > 1 else spare
+    ample = spare > 32 * MIB
+    # Each buffer has a size that fits the floor, and grows with what is spare until more would be no faster.
     return Budget(
         workers=remote_workers or workers,
-        run_bytes=min(96 * MIB, 16 * MIB + room * 5 // 8 - squeeze // 3),
+        run_bytes=min(96 * MIB, 16 * MIB + sorting * 5 // 8 - squeeze // 3),
         check_bytes=min(6 * MIB, (2 * MIB if workers == 1 else 3 * MIB) + (spare - squeeze) // 20),
-        key_bytes=min(4 * MIB, MIB + room // 16),
-        text_bytes=min(6 * MIB, 2 * MIB + (room - squeeze) // 20),
+        key_bytes=min(4 * MIB, MIB + sorting // 16),
+        text_bytes=min(6 * MIB, 2 * MIB + (sorting - squeeze) // 20),
         release_above=64 * MIB + spare - squeeze // 2,
-        queue_bytes=min(24 * MIB, spare // 3) if spare > 32 * MIB else 0,
-        threads=3 if spare > 32 * MIB else 2 if workers == 1 else 1,
+        queue_bytes=min(24 * MIB, spare // 3) if ample else 0,
+        threads=1 if workers > 1 and not ample else 2 + ample,  # Several workers keep the cores busy anyway.
         tight=squeeze > 0,
         pooled=workers > 1,
     )

@@ -15,6 +15,8 @@ from stream_curate.units import MIB
 from stream_curate.write.rows import Kept
 
 _GROUP = 8 * MIB  # A group is held whole, but each one adds some 30 KiB to the footer, which is held too.
+_LARGE_ROW = 2 * MIB  # A larger row counts double, since it is copied whole wherever it is handled.
+_MOST_PARTS = 200  # Where nearly all records are rejected, a part has one row, and takes kilobytes besides.
 _ROW_OVERHEAD = 52  # Bytes of offsets, the index, and the row's origin.
 _FIXED_WIDTH = 8  # Bytes, at most, of a kept field that is not text.
 
@@ -26,7 +28,9 @@ class Groups:
         self._size = 0
 
     def add(self, rows: Kept) -> None:
-        ends = np.cumsum(row_sizes(rows, self._layout))
+        """There must be at least one row."""
+        sizes = row_sizes(rows, self._layout)
+        ends = np.cumsum(np.where(sizes > _LARGE_ROW, 2 * sizes, sizes))
         start, before = 0, -self._size
         while (stop := int(ends.searchsorted(before + _GROUP, "right"))) < len(rows):
             stop = max(stop, start + (not self._waiting))  # A row that is larger still has a group to itself.
@@ -35,6 +39,8 @@ class Groups:
             start, before = stop, int(ends[stop - 1]) if stop else 0
         if start < len(rows):
             self._waiting.append(rows[start:])
+        if len(self._waiting) > _MOST_PARTS:
+            self._waiting = [self._joined()]
         self._size = int(ends[-1]) - before
 
     def flush(self) -> None:

@@ -49,7 +49,7 @@ def json_lines(parts: Sequence[Part], size: int = _SLICE) -> Iterator[Callable[[
     parts = [escaped(p.array) if isinstance(p, Quoted) and p.array.nbytes < _SLICE // 2 else p for p in parts]
     arrays = [part.array if isinstance(part, Quoted) else part for part in parts if not isinstance(part, bytes)]
     sizes = np.sum([sizes_of(array) for array in arrays], axis=0) + sum(len(p) for p in parts if isinstance(p, bytes))
-    for rows in slices_within(sizes, min(size, _SLICE)):
+    for rows in slices_within(sizes, size):
         if rows.stop == rows.start + 1 and sizes[rows.start] > _SLICE // 4:
             yield from (partial(memoryview, piece) for piece in _one_long_line(parts, rows))
         else:

@@ -22,7 +22,7 @@ STAGES = {
     "Resolve": "passes.first_pass resolve",
     "Emit: merge and gather": "passes.emit emit",
     "Emit: samples": "passes.emit observe_rejects",
-    "Emit: doubtful labels": "passes.kept KeptRecords._doubts",
+    "Emit: doubtful labels": "passes.kept KeptRecords._check_labels",
     "Emit: parquet": "write.parquet ParquetSink.write",
     "Emit: JSON": "passes.emit _write",
     "Emit: SHA-256, write": "runtime.disk Sink.write",

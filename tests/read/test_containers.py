@@ -337,3 +337,10 @@ def test_an_ascii_locale_and_odd_paths_change_nothing():
     run("verify", "出 力", env=ascii_only)
     run("explain", "出 力", "2", env=ascii_only)
     assert Result(Path("出 力")).manifest == Result(Path("plain")).manifest
+
+
+def test_a_space_after_each_delimiter_is_no_part_of_a_cell():
+    padded = curated(b"id, problem, answer, solution\n1, What is 2 + 2?, 4, Add.\n2, What is 3 + 3?, 6,  Indented.\n")
+    assert [row["extra_info"]["solution"] for row in padded.rows] == ["Add.", " Indented."]
+    plain = curated(b"id,problem,answer,solution\n1,What is 2 + 2?,4, Add.\n")
+    assert plain.rows[0]["extra_info"]["solution"] == " Add."

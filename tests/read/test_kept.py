@@ -119,3 +119,10 @@ def test_an_integer_far_into_a_column_of_floats_stays_one():
     rows = with_values([0.5] * 2000 + [3, 3.0, 0.1 + 0.2])
     rejects = curated(rows, keep_field="meta.x", where="meta.x=0.5").rejects
     assert [repr(reject["extra_info"]["x"]) for reject in rejects] == ["3", "3.0", "0.30000000000000004"]
+
+
+@pytest.mark.parametrize("huge", [2**53 + 1, 10**400])
+@pytest.mark.parametrize(("test", "kept"), [("n=9007199254740991", ["1"]), ("n>9007199254740991", ["2", "3"])])
+def test_where_tells_integers_apart_that_a_float_cannot(huge, test, kept):
+    values = [-huge, 2**53 - 1, 2**53, huge, None]
+    assert curated([record(at, n=value) for at, value in enumerate(values)], where=test).ids == kept

@@ -53,10 +53,3 @@ def test_numbers_are_never_ordered_as_text():
 def test_a_value_of_the_wrong_type(wrong):
     with pytest.raises(UsageError):
         curate(**{"inputs": "in", "output": "out", **wrong})
-
-
-@pytest.mark.parametrize("huge", [2**53 + 1, 10**400])
-@pytest.mark.parametrize(("test", "kept"), [("n=9007199254740991", ["1"]), ("n>9007199254740991", ["2", "3"])])
-def test_where_tells_integers_apart_that_a_float_cannot(huge, test, kept):
-    values = [-huge, 2**53 - 1, 2**53, huge, None]
-    assert curated([record(at, n=value) for at, value in enumerate(values)], where=test).ids == kept

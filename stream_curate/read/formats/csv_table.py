@@ -146,7 +146,12 @@ class Csv(LineFormat):
             csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
-        return table
+        if not self.header.is_padded:
+            return table
+        from stream_curate.model.arrays import without
+
+        # The space after each delimiter is no part of its cell.
+        return table.from_arrays([table.column(0), *(without(cells, "^ ", "") for cells in table.columns[1:])], names)
 
 
 def _without(lines: Lines, unwanted: set[int]) -> bytes:

@@ -20,7 +20,7 @@ UNREWARDABLE_LABEL = "unrewardable_label"
 DECAYED_ESCAPE = "decayed_escape"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Doubt:
     """A row that is kept, but that the user should know about."""
 
