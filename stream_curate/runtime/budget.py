@@ -32,7 +32,7 @@ class Budget:
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
     release_above: int  # The size of an emitting process over which it hands the holes in its heap back.
-    fan_in: int = 256
+    fan_in: int = 64  # Each batch takes a read from every run, so beyond this it pays to merge some runs first.
     queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     threads: int = 1  # That emit one shard. The second encodes parquet, and the third shares the JSON and writes it.
     tight: bool = False  # Whether emitting must make do with less than the floor.
@@ -155,16 +155,16 @@ def plan(
     spare = (memory - needed(workers)) // workers
     # A lone process that screens has less room than the floor assumes, also when it emits: the libraries stay loaded.
     squeeze = max(0, min(screening, _ROOM_TO_SCREEN) - spare) if workers == 1 else 0
-    # Local workers have leaner heaps than a process that we did not start, so they can sort and merge more at a time.
-    sorting = spare + min(spare, _LEANER_HEAP) if workers > 1 else spare
+    # Local workers have leaner heaps than a process that we did not start, so they can merge more at a time.
+    merging = spare + min(spare, _LEANER_HEAP) if workers > 1 else spare
     ample = spare > 32 * MIB
     # Each buffer has a size that fits the floor, and grows with what is spare until more would be no faster.
     return Budget(
         workers=remote_workers or workers,
-        run_bytes=min(96 * MIB, 16 * MIB + sorting * 5 // 8 - squeeze // 3),
+        run_bytes=min(96 * MIB, 16 * MIB + spare * 5 // 8 - squeeze // 3),
         check_bytes=min(6 * MIB, (2 * MIB if workers == 1 else 3 * MIB) + (spare - squeeze) // 20),
-        key_bytes=min(4 * MIB, MIB + sorting // 16),
-        text_bytes=min(6 * MIB, 2 * MIB + (sorting - squeeze) // 20),
+        key_bytes=min(4 * MIB, MIB + merging // 16),
+        text_bytes=min(6 * MIB, 2 * MIB + (merging - squeeze) // 20),
         release_above=64 * MIB + spare - squeeze // 2,
         queue_bytes=min(24 * MIB, spare // 3) if ample else 0,
         threads=1 if workers > 1 and not ample else 2 + ample,  # Several workers keep the cores busy anyway.
