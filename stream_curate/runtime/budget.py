@@ -35,7 +35,7 @@ class Budget:
     fan_in: int = 64  # Each batch takes a read from every run, so beyond this it pays to merge some runs first.
     queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     threads: int = 1  # That emit one shard. The second encodes parquet, and the third shares the JSON and writes it.
-    tight: bool = False  # Whether emitting must make do with less than the floor.
+    tight: bool = False  # Whether an emitting process has no room for holes in its heap.
     pooled: bool = False  # Whether a lone task can have the memory of idle workers.
 
     @property
@@ -168,6 +168,6 @@ def plan(
         release_above=64 * MIB + spare - squeeze // 2,
         queue_bytes=min(24 * MIB, spare // 3) if ample else 0,
         threads=1 if workers > 1 and not ample else 2 + ample,  # Several workers keep the cores busy anyway.
-        tight=squeeze > 0,
+        tight=workers == 1 and spare < _LEANER_HEAP,
         pooled=workers > 1,
     )

@@ -13,6 +13,7 @@ from stream_curate.units import MIB
 from stream_curate.write.groups import row_sizes
 from stream_curate.write.rows import Kept, as_table, schema_of
 
+_TABLE = 3 * MIB // 2  # Made at a time. The columns that are the same in every row are shared between tables.
 _CHUNK = MIB // 2  # A page can also end between chunks, which keeps pages small where rows are long.
 
 
@@ -54,8 +55,11 @@ class ParquetSink:
         )
 
     def write(self, group: Kept) -> None:
-        chunks = slices_within(row_sizes(group, self._layout), _CHUNK)
-        self._writer.write_table(pa.concat_tables([as_table(group[rows], self._layout) for rows in chunks]))
+        sizes, chunks = row_sizes(group, self._layout), []
+        for rows in slices_within(sizes, _TABLE):
+            table = as_table(group[rows], self._layout)
+            chunks += [table[part] for part in slices_within(sizes[rows], _CHUNK)]
+        self._writer.write_table(pa.concat_tables(chunks))
 
     def finish(self) -> None:
         self._writer.close()
