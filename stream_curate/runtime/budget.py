@@ -32,7 +32,7 @@ class Budget:
     key_bytes: int  # Of fixed-width rows, merged at a time.
     text_bytes: int  # Of records, gathered at a time.
     release_above: int  # The size of an emitting process over which it hands the holes in its heap back.
-    fan_in: int = 64  # Each batch takes a read from every run, so beyond this it pays to merge some runs first.
+    fan_in: int  # Runs that are merged at a time. Each batch takes a read from every one, which small batches feel.
     queue_bytes: int = 0  # Gathered, and waiting for a sink that works on a thread of its own.
     threads: int = 1  # That emit one shard. The second encodes parquet, and the third shares the JSON and writes it.
     tight: bool = False  # Whether an emitting process has no room for holes in its heap.
@@ -166,6 +166,7 @@ def plan(
         key_bytes=min(4 * MIB, MIB + merging // 16),
         text_bytes=min(6 * MIB, 2 * MIB + (merging - squeeze) // 20),
         release_above=64 * MIB + spare - squeeze // 2,
+        fan_in=256 if ample else 64,
         queue_bytes=min(24 * MIB, spare // 3) if ample else 0,
         threads=1 if workers > 1 and not ample else 2 + ample,  # Several workers keep the cores busy anyway.
         tight=workers == 1 and spare < _LEANER_HEAP,
